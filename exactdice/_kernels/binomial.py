@@ -1,5 +1,8 @@
 """Binomial coefficients of any shape."""
 
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+
 from gmpy2 import comb, divexact, fac, mpz
 
 # GMP sieves when k > n/16, and otherwise runs a loop that is quadratic in k. The product tree
@@ -20,6 +23,11 @@ def binomial(top: int, bottom: int) -> mpz:
     if bottom < _TREE_FROM or bottom > top // 16:
         return comb(top, bottom)
     return divexact(_falling(top, bottom), fac(bottom))
+
+
+def binomials(tops: Iterable[int], bottom: int) -> Iterator[mpz]:
+    """Yield C(top, bottom) for tops that are not negative."""
+    return map(comb if bottom < _TREE_FROM else binomial, tops, repeat(bottom))
 
 
 def _falling(top: int, factors: int) -> mpz:

@@ -7,7 +7,7 @@ from gmpy2 import bit_scan1, divexact, mpz
 
 from exactdice._base.frozen import Frozen
 from exactdice._kernels.binomial import binomial
-from exactdice._kernels.hypergeometric import Spread, series_sum
+from exactdice._kernels.hypergeometric import Ratios, Spread, series_sum
 from exactdice._kernels.power import whole_power
 
 
@@ -49,6 +49,8 @@ class _Terms(Frozen):
     def twos(self, blocks: int) -> int:
         return blocks * self.coins.bit_length() + self.length * int(bit_scan1(self.tails))
 
-    def ratios(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
-        for k in range(start, stop):
-            yield (self.coins - k) * self.heads, (k + 1) * self.tails
+    def ratios(self, start: int, stop: int) -> Ratios:
+        return (
+            list(map(mpz(self.heads).__mul__, range(self.coins - start, self.coins - stop, -1))),
+            list(map(mpz(self.tails).__mul__, range(start + 1, stop + 1))),
+        )

@@ -7,22 +7,28 @@ modulo a power of two, which needs one division, at the very end. See Haible and
 "Fast multiprecision evaluation of series of rational numbers" (1998).
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import islice, repeat
 from math import prod
+from operator import add, mul
 from typing import Protocol
 
-from gmpy2 import bit_scan1, divexact, f_mod_2exp, fac, iroot, mpz, primorial
+from gmpy2 import bit_scan1, divexact, f_mod_2exp, fac, iroot, lcm, mpz, primorial
 
 _Split = tuple[mpz, mpz, mpz]
 Spread = Callable[..., Iterator[_Split]]  # works as ``map`` does
+Ratios = tuple[Sequence[mpz], Sequence[mpz]]
+#: Yields the weights of the terms from the given one on.
+Weights = Callable[[int], Iterator[mpz]]
 
-# Measured on the central tail of 1000000d6: cancelling at these two lengths saves 30%, and more
-# levels, larger leaves or longer blocks cost more than they save.
-_LEAF = 16
-_WEIGHTED_LEAF = 4  # on 50000d6+50000d8, 15% faster than 1, and 8 is no better
-_CANCEL_AT = {64: 1, 1024: 64}  # a length of run, and the shorter length already cancelled
+# Measured on the central tail of 1000000d6: cancelling at these lengths saves 30%, and more
+# levels or longer blocks cost more than they save.
+_CANCEL_AT = (64, 1024)
 _BLOCK_PER_SUM = 2
+_SHORTEST_BLOCK = 16
+_LEVELLED = 1024  # a run up to this length is merged a level at a time, with no Python in the loop
+_WEIGHTED_LEAF = 4  # on 50000d6+50000d8, 15% faster than 1, and 8 is no better
 _SPREAD_FROM = 400_000  # bits; a smaller sum is done before other processes could start
 
 
@@ -39,33 +45,38 @@ class Series(Protocol):
 
     @property
     def widths(self) -> tuple[int, ...]:
-        """For each w here, p_i and q_i both contain w consecutive integers as factors, and those
-        of the next ratio continue them."""
+        """For each w here, p_i and q_i both have a factor C(x, w), and the w consecutive integers
+        of the next ratio continue those of this one."""
 
     def twos(self, blocks: int) -> int:
         """Bound the factors of 2 in the Q of all blocks, once those shared with P and T are out."""
 
-    def ratios(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
-        """Yield (p_i, q_i), with t_(i+1) = t_i p_i / q_i."""
+    def ratios(self, start: int, stop: int) -> Ratios:
+        """List the p_i and the q_i, with t_(i+1) = t_i p_i / q_i."""
 
 
-def series_sum(series: Series, first: mpz, bits: int, spread: Spread = map) -> mpz:
-    """Add up a series that starts at ``first``, given that the sum lies in [0, 2^bits).
+def series_sum(
+    series: Series, first: mpz, bits: int, spread: Spread = map, weights: Weights | None = None
+) -> mpz:
+    """Add up a series that starts at ``first``, given that the sum lies within 2^bits of 0.
 
-    Costs O(M(bits) log bits) for each block. The blocks are independent, and go through ``spread``.
+    ``weights`` multiply the terms, and should be short. Costs O(M(bits) log bits) for each block.
+    The blocks are independent, and go through ``spread``.
     """
     blocks = _blocks(series, bits)
     spare = series.twos(len(blocks))
-    # Horner's rule from the last block: top/bottom is the rest of the sum over its first term.
-    top = bottom = mpz(1)
-    for p, q, t in (spread if bits > _SPREAD_FROM else map)(partial(_block, series), blocks[::-1]):
-        top = f_mod_2exp((q + t - p) * bottom + p * top, bits + spare)
-        bottom = f_mod_2exp(q * bottom, bits + spare)
-    return _quotient(top, bottom, first, bits, spare)
+    held, split = bits + 1 + spare, partial(_block, series, weights)
+    # Horner's rule from the last block: top/bottom is what follows a term, over that term.
+    top, bottom = mpz(0), mpz(1)
+    for p, q, t in (spread if bits > _SPREAD_FROM else map)(split, blocks[::-1]):
+        top, bottom = f_mod_2exp(t * bottom + p * top, held), f_mod_2exp(q * bottom, held)
+    top += bottom * (next(weights(0)) if weights else 1)
+    residue = _quotient(top, bottom, first, bits + 1, spare)
+    return residue - (residue >> bits << bits + 1)
 
 
 def weighted_sum(series: Series, weights: Iterator[mpz], first: mpz, bits: int) -> mpz:
-    """Add up w_i t_i, reading each weight once and in order, given that the sum fits ``bits``.
+    """Add up w_i t_i for long weights, read once and in order, given that the sum fits ``bits``.
 
     Every weight enters its tree at a leaf, so it is only ever multiplied by short runs of ratios
     before it merges with its neighbours.
@@ -74,7 +85,7 @@ def weighted_sum(series: Series, weights: Iterator[mpz], first: mpz, bits: int) 
     spare = series.twos(len(blocks))
     top, term, bottom = next(weights), mpz(1), mpz(1)
     for ends in blocks:
-        p, q, t = _block(series, ends, weights)
+        p, q, t = _odd(_split(*ends, partial(_weighted_leaf, series, weights), _WEIGHTED_LEAF))
         top, term, bottom = (
             f_mod_2exp(n, bits + spare) for n in (top * q + term * t, term * p, bottom * q)
         )
@@ -82,13 +93,18 @@ def weighted_sum(series: Series, weights: Iterator[mpz], first: mpz, bits: int) 
 
 
 def _blocks(series: Series, bits: int) -> list[tuple[int, int]]:
-    longest = max(_LEAF, _BLOCK_PER_SUM * bits // series.ratio_bits)
+    longest = max(_SHORTEST_BLOCK, _BLOCK_PER_SUM * bits // series.ratio_bits)
     size = 1 << (longest.bit_length() - 1)
     return [(start, min(start + size, series.length)) for start in range(0, series.length, size)]
 
 
-def _block(series: Series, ends: tuple[int, int], weights: Iterator[mpz] | None = None) -> _Split:
-    p, q, t = _split(series, *ends, weights)
+def _block(series: Series, weights: Weights | None, ends: tuple[int, int]) -> _Split:
+    leaf = partial(_levelled, series, weights(ends[0] + 1) if weights else None)
+    return _odd(_split(*ends, leaf, _LEVELLED))
+
+
+def _odd(split: _Split) -> _Split:
+    p, q, t = split
     shared = bit_scan1(p | q | t)
     return p >> shared, q >> shared, t >> shared
 
@@ -102,47 +118,55 @@ def _quotient(top: mpz, bottom: mpz, first: mpz, bits: int, spare: int) -> mpz:
     return f_mod_2exp(top * _inverse(bottom >> twos, bits), bits)
 
 
-def _split(series: Series, start: int, stop: int, weights: Iterator[mpz] | None) -> _Split:
+def _split(start: int, stop: int, leaf: Callable[[int, int], _Split], longest: int) -> _Split:
+    """Merge, from left to right, leaves whose lengths are powers of two up to ``longest``."""
     length = stop - start
-    if weights and length <= _WEIGHTED_LEAF:
-        ratios = list(series.ratios(start, stop))
-        q = share = mpz(prod(below for _, below in ratios))
-        t = mpz(0)
-        for above, below in ratios:
-            share = divexact(share, below) * above
-            t += next(weights) * share
-        return share, q, t
-    if length <= _LEAF and not weights:
-        p, q, t = mpz(1), mpz(1), mpz(0)
-        for above, below in series.ratios(start, stop):
-            p *= above
-            q *= below
-            t = t * below + p
-        return p, q, t
+    if length <= longest and length.bit_count() == 1:
+        return leaf(start, stop)
     middle = start + (1 << ((length - 1).bit_length() - 1))
-    p1, q1, t1 = _split(series, start, middle, weights)
-    p2, q2, t2 = _split(series, middle, stop, weights)
-    p, q, t = p1 * p2, q1 * q2, t1 * q2 + p1 * t2
-    if length in _CANCEL_AT and series.widths:
-        common = _common_factor(series.widths, length)
-        return divexact(p, common), divexact(q, common), divexact(t, common)
-    return p, q, t
+    p1, q1, t1 = _split(start, middle, leaf, longest)
+    p2, q2, t2 = _split(middle, stop, leaf, longest)
+    return p1 * p2, q1 * q2, t1 * q2 + p1 * t2
+
+
+def _levelled(series: Series, weights: Iterator[mpz] | None, start: int, stop: int) -> _Split:
+    p, q = series.ratios(start, stop)
+    t = list(map(mul, p, islice(weights, stop - start))) if weights else p
+    length = 1
+    while len(p) > 1:
+        p1, q2, length = p[::2], q[1::2], 2 * length
+        merged = list(map(mul, p1, p[1::2]))
+        later = merged if t is p else map(mul, p1, t[1::2])
+        p, q, t = merged, list(map(mul, q[::2], q2)), list(map(add, map(mul, t[::2], q2), later))
+        if length in _CANCEL_AT:
+            common = _cancelled(series.widths, length)[0]
+            p, q, t = (list(map(divexact, each, repeat(common))) for each in (p, q, t))
+    return p[0], q[0], t[0]
+
+
+def _weighted_leaf(series: Series, weights: Iterator[mpz], start: int, stop: int) -> _Split:
+    aboves, belows = series.ratios(start, stop)
+    q = share = prod(belows, start=mpz(1))
+    t = mpz(0)
+    for above, below in zip(aboves, belows, strict=True):
+        share = divexact(share, below) * above
+        t += next(weights) * share
+    return share, q, t
 
 
 @lru_cache(maxsize=8)
-def _common_factor(widths: tuple[int, ...], length: int) -> mpz:
-    """Give a factor of P, Q and T that shorter runs have not already lost.
+def _cancelled(widths: tuple[int, ...], length: int) -> tuple[mpz, mpz]:
+    """Give the factor that P, Q and T lose at this length, and all that they have lost by then.
 
-    Each term of T holds two runs of consecutive integers, of lengths j and k - j, so it is a
-    multiple of j! (k - j)! = k! / C(k, j). Every C(k, j) divides lcm(1..k).
+    Written out in full, each term of T holds two runs of consecutive integers, of lengths j and
+    k - j, so it is a multiple of j! (k - j)! = k! / C(k, j). Every C(k, j) divides lcm(1..k).
     """
-    shorter = _CANCEL_AT[length]
-    common = mpz(1)
-    for width in widths:
-        common *= divexact(fac(width * length), _lcm_up_to(width * length))
-    if shorter == 1:
-        return common
-    return divexact(common, _common_factor(widths, shorter) ** (length // shorter))
+    if shorter := max((each for each in _CANCEL_AT if each < length), default=0):
+        lost = _cancelled(widths, shorter)[1] ** (length // shorter)
+    else:
+        lost = prod(map(fac, widths), start=mpz(1)) ** length
+    whole = lcm(lost, prod(divexact(fac(w * length), _lcm_up_to(w * length)) for w in widths))
+    return divexact(whole, lost), whole
 
 
 def _lcm_up_to(limit: int) -> mpz:

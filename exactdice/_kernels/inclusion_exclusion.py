@@ -8,14 +8,17 @@ for r = n. With r = n + 1 the same sum counts the rolls that total at most m.
 The formula is de Moivre's (De Mensura Sortis, 1711).
 """
 
-from collections.abc import Iterator, Mapping
-from math import gcd, log2, perm
+from collections.abc import Mapping
+from functools import partial
+from math import gcd, log2, prod
+from operator import mul
 
 from gmpy2 import divexact, mpz
 
 from exactdice._base.frozen import Frozen
-from exactdice._kernels.binomial import binomial
-from exactdice._kernels.hypergeometric import Spread, series_sum, weighted_sum
+from exactdice._kernels.binomial import binomial, binomials
+from exactdice._kernels.hypergeometric import Ratios, Spread, series_sum, weighted_sum
+from exactdice._kernels.interpolation import differences, values_from
 from exactdice._kernels.product_of_powers import product_counts
 
 
@@ -43,9 +46,54 @@ def by_binary_splitting(
     """
     bars = dice - 1 + cumulative
     first = binomial(target + bars, bars)
-    # The first term counts rolls with no highest face, so it bounds the sum, as sides^dice does.
-    bits = min(first.bit_length(), int(min(dice, 2**52) * log2(sides)) + 2)
-    return series_sum(_Terms(dice, sides, target, bars), first, bits, spread)
+    return series_sum(_Terms(dice, sides, target, bars), first, _bits(dice, sides, first), spread)
+
+
+def of_nearby_targets(
+    dice: int, sides: int, weights: Mapping[int, mpz], *, cumulative: bool, spread: Spread = map
+) -> mpz:
+    """Add up the counts at several targets, each times its weight, in one series.
+
+    Let the greatest target be m, another m - s q - r with 0 <= r < s, and k = m - s i. With Q and R
+    the greatest q and r, b bars, and (x)_j for x (x - 1) ... to j factors,
+
+        C(n, i - q)     = C(n + Q, i) (i)_q (n + Q - i)_(Q - q) / (n + Q)_Q,
+        C(k - r + b, b) = C(k + b - R, b - R) (k)_r (k - r + b)_(R - r) / (b)_R.
+
+    So the terms of all the targets are those of one series, times a polynomial in i of degree
+    Q + R. There must be at least R bars.
+
+    >>> int(of_nearby_targets(9, 3, {2: mpz(1), 3: mpz(-10)}, cumulative=False))
+    -1515
+    """
+    bars, top = dice - 1 + cumulative, max(weights, default=-1)
+    if top < 0:
+        return mpz(0)
+    places = {divmod(top - target, sides): w for target, w in weights.items() if target >= 0}
+    rounds, rest = max(q for q, _ in places), max(r for _, r in places)
+
+    def weight(i: int) -> mpz:
+        k = top - sides * i
+        by_q = [_falling(i, q) * _falling(dice + rounds - i, rounds - q) for q in range(rounds + 1)]
+        by_r = [_falling(k, r) * _falling(k - r + bars, rest - r) for r in range(rest + 1)]
+        return sum(((-1) ** q * by_q[q] * by_r[r] * w for (q, r), w in places.items()), mpz(0))
+
+    polynomial = partial(values_from, differences(map(weight, range(rounds + rest + 1))))
+    first = binomial(top + bars - rest, bars - rest)
+    scale = _falling(dice + rounds, rounds) * _falling(bars, rest)
+    bits = _bits(dice, sides, first * _falling(top + bars, rest))
+    bits += (scale * sum(map(abs, places.values()))).bit_length()
+    terms = _Terms(dice + rounds, sides, top, bars - rest)
+    return divexact(series_sum(terms, first, bits, spread, polynomial), scale)
+
+
+def _bits(dice: int, sides: int, first: mpz) -> int:
+    """The first term counts rolls with no highest face, so it bounds the sum, as s^n does."""
+    return min(first.bit_length(), int(min(dice, 2**52) * log2(sides)) + 2)
+
+
+def _falling(top: int, factors: int) -> mpz:
+    return mpz(prod(range(top, top - factors, -1)))
 
 
 def of_mixed_pool(pools: Mapping[int, int], target: int, *, cumulative: bool) -> mpz:
@@ -83,11 +131,11 @@ class _Binomials(Frozen):
     def twos(self, blocks: int) -> int:
         return blocks * (self.target + self.bars).bit_length()
 
-    def ratios(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
-        for left in range(
-            self.target - self.step * start, self.target - self.step * stop, -self.step
-        ):
-            yield perm(left, self.step), perm(left + self.bars, self.step)
+    def ratios(self, start: int, stop: int) -> Ratios:
+        step = self.step
+        lefts = range(self.target - step * start, self.target - step * stop, -step)
+        tops = (left + self.bars for left in lefts)
+        return list(binomials(lefts, step)), list(binomials(tops, step))
 
 
 class _Terms(Frozen):
@@ -115,11 +163,13 @@ class _Terms(Frozen):
         # its two binomials has fewer than its top has bits.
         return blocks * 2 * (self.target + self.dice).bit_length()
 
-    def ratios(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+    def ratios(self, start: int, stop: int) -> Ratios:
         dice, sides, bars = self.dice, self.sides, self.bars
         # C(k - s + b, b) / C(k + b, b) is a ratio of two runs of s factors, and also of b factors.
         width, lead = (sides, 0) if sides <= bars else (bars, bars - sides)
-        left = self.target - sides * start
-        for over in range(start, stop):
-            yield (over - dice) * perm(left + lead, width), (over + 1) * perm(left + bars, width)
-            left -= sides
+        first, last = self.target - sides * start, self.target - sides * stop
+        above, below = (binomials(range(first + k, last + k, -sides), width) for k in (lead, bars))
+        return (
+            list(map(mul, above, range(start - dice, stop - dice))),
+            list(map(mul, below, range(start + 1, stop + 1))),
+        )

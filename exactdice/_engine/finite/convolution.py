@@ -7,8 +7,9 @@ from math import gcd
 from gmpy2 import mpz
 
 from exactdice._engine.distribution import Moments, moments_of_sum
-from exactdice._engine.finite.counts import Counts, Rows, dense
-from exactdice._engine.finite.law import Law, Sampler
+from exactdice._engine.finite.counts import Counts, Rows, dense, gathered
+from exactdice._engine.finite.law import Asked, Law, Weigher
+from exactdice._engine.finite.total import Total
 from exactdice._kernels.kronecker import dense_product
 from exactdice._kernels.merge import sparse_product
 from exactdice._plans import cost
@@ -65,23 +66,19 @@ class Convolution(Law):
         return cheapest([*plans, self._rows_by_counting(low, high)])
 
     def _count(self, value: int) -> Plan[mpz]:
-        return cheapest(self._weighted(*order, value, cumulative=False) for order in self._orders)
+        return self._single(value, cumulative=False)
 
     def _at_most(self, value: int) -> Plan[mpz]:
-        return cheapest(self._weighted(*order, value, cumulative=True) for order in self._orders)
+        return self._single(value, cumulative=True)
 
-    def _weighted(self, main: Law, held: Law, value: int, *, cumulative: bool) -> Plan[mpz]:
-        """Add up, over the table of one roll, the counts or tails that the other must reach."""
+    def weigher(self, asked: Asked) -> Plan[Weigher]:
+        larger = max(self._orders, key=lambda order: order[0].size)
+        return cheapest([super().weigher(asked), _passed_on(*larger, asked)])
 
-        def add(counts: Counts, sample: Sampler) -> mpz:
-            needed = sample([value - other for other in reversed(counts)])
-            pairs = zip(reversed(counts.values()), needed, strict=True)
-            return sum((weight * ways for weight, ways in pairs), mpz(0))
-
-        many = cost.amount(held.size)
-        sampler = main.sampler(value - held.high, value - held.low, many, cumulative=cumulative)
-        seconds = many * (cost.multiply(main.bits, held.bits) + self.total.addition)
-        return combine(add, held.table(), sampler, seconds=seconds, name=MERGE)
+    def _single(self, value: int, *, cumulative: bool) -> Plan[mpz]:
+        asked = Asked(value, value, 1, Total(), cumulative)
+        weigher = cheapest(_passed_on(*order, asked) for order in self._orders)
+        return weigher.then(lambda weigh: weigh({value: mpz(1)}))
 
     def _merged(self, main: Law, stream: Plan[Rows], held: Law, low: int, high: int) -> Plan[Rows]:
         """Multiply the streamed rows of one roll by the table of the other, term by term."""
@@ -118,6 +115,33 @@ class Convolution(Law):
             memory=sum(slots) * slot_bits + cost.held(sum(slots), self.bits),
             name=KRONECKER,
         )
+
+
+def _passed_on(main: Law, held: Law, asked: Asked) -> Plan[Weigher]:
+    """Weigh, by the table of one roll, the counts or tails that the other must reach."""
+
+    def weigher(counts: Counts, weigh: Weigher) -> Weigher:
+        return lambda weights: weigh(
+            gathered((v - k, w * ways) for v, w in weights.items() for k, ways in counts.items())
+        )
+
+    low, high, pairs = (
+        asked.low - held.high,
+        asked.high - held.low,
+        asked.many * cost.amount(held.size),
+    )
+    weights = asked.weights * held.total
+    reached = Asked(low, high, min(pairs, cost.amount(high - low + 1)), weights, asked.cumulative)
+    each = 3 * cost.STEP + cost.multiply(asked.weights.bits, held.bits) + weights.addition
+    memory = cost.held(reached.many, weights.bits)
+    return combine(
+        weigher,
+        held.table(),
+        main.weigher(reached),
+        seconds=pairs * each,
+        memory=memory,
+        name=MERGE,
+    )
 
 
 def convolve(laws: list[Law]) -> Law:

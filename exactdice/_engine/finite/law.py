@@ -5,6 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from operator import mul
+from typing import NamedTuple
 
 from gmpy2 import mpq, mpz
 
@@ -19,9 +21,22 @@ from exactdice._plans.plan import Plan, Shared, cheapest, combine, ready, shared
 
 #: Gives the counts, or the tails, at some ascending values.
 Sampler = Callable[[Sequence[int]], Iterator[mpz]]
+#: Adds up the counts, or the tails, at some ascending values, each times its weight.
+Weigher = Callable[[Counts], mpz]
 
 _KEEP_BYTES = 32e6  # a table up to this size is kept for the next question
 _MOST_EFFORT = 400  # plans of about 30 microseconds each
+
+
+class Asked(NamedTuple):
+    """What a weigher will be given: ``many`` values from a range, with weights that add up to at
+    most ``weights`` in size. If ``cumulative``, it is to weigh the tails up to those values."""
+
+    low: int
+    high: int
+    many: float
+    weights: Total
+    cumulative: bool
 
 
 class Law(ABC):
@@ -138,6 +153,17 @@ class Law(ABC):
             seconds=self._adding(rows, low, high) + 3 * many * cost.STEP,
         )
         return cheapest([scan, self._pointwise(low, high, many, cumulative)])
+
+    def weigher(self, asked: Asked) -> Plan[Weigher]:
+        """Prepare to add up counts, or tails, at several values, each times a weight."""
+
+        def weigh(sample: Sampler, weights: Counts) -> mpz:
+            return sum(map(mul, weights.values(), sample(list(weights))), mpz(0))
+
+        low, high, many, weights, cumulative = asked
+        each = cost.multiply(self.bits, weights.bits) + (self.total * weights).addition
+        sampler = self.sampler(low, high, many, cumulative=cumulative)
+        return sampler.then(lambda sample: partial(weigh, sample), many * each)
 
     def chance(self, low: int | None, high: int | None) -> Plan[Ratio]:
         low, high = self.clip(low, high)

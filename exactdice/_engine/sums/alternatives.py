@@ -6,7 +6,7 @@ from gmpy2 import mpz
 
 from exactdice._engine.distribution import Moments
 from exactdice._engine.finite.counts import Counts, Rows
-from exactdice._engine.finite.law import Law
+from exactdice._engine.finite.law import Asked, Law, Weigher
 from exactdice._plans.plan import Plan, cheapest
 
 
@@ -32,6 +32,9 @@ class Alternatives(Law):
     def modes(self) -> Plan[list[range]]:
         return self._forms[0].modes() if self.gapless else super().modes()
 
+    def weigher(self, asked: Asked) -> Plan[Weigher]:
+        return cheapest(form.weigher(asked) for form in self._forms)
+
     def _rows(self, low: int, high: int) -> Plan[Rows]:
         return cheapest(form.rows(low, high) for form in self._forms)
 
@@ -42,4 +45,4 @@ class Alternatives(Law):
         return cheapest(form.at_most(value) for form in self._forms)
 
     def _moments(self) -> Plan[Moments]:
-        return self._forms[0].moments()
+        return cheapest(form.moments() for form in self._forms)

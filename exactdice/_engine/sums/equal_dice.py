@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import islice
 from math import log2
 
-from gmpy2 import mpz
+from gmpy2 import mpq, mpz
 
 from exactdice._engine.distribution import Moments
-from exactdice._engine.finite.counts import Rows
-from exactdice._engine.finite.law import Law
+from exactdice._engine.finite.counts import Counts, Rows, as_count, integral
+from exactdice._engine.finite.law import Asked, Law, Weigher
 from exactdice._engine.sums.group import Group, group_moments, uniform_modes
-from exactdice._kernels.inclusion_exclusion import by_binary_splitting, by_fresh_binomials
+from exactdice._kernels.inclusion_exclusion import (
+    by_binary_splitting,
+    by_fresh_binomials,
+    of_nearby_targets,
+)
 from exactdice._kernels.uniform import uniform_counts
 from exactdice._plans import cost
-from exactdice._plans.plan import Plan, cheapest, method, ready, spreader
+from exactdice._plans.plan import Plan, cheapest, combine, method, ready, spreader
 
 RECURRENCE = "the three-term recurrence"
 FRESH = "the inclusion-exclusion sum"
@@ -54,7 +59,7 @@ class EqualDice(Law):
     def _inclusion_exclusion(self, target: int, *, cumulative: bool) -> Plan[mpz]:
         dice, sides = self.dice, self.sides
         terms = min(dice, target // sides)
-        bits = cost.binomial_bits(target + dice, dice)
+        seconds, bits = self._splitting(target)
         first = cost.binomial(target + dice, dice)
         choices = cost.binomial_bits(dice, min(terms, dice // 2))
         fresh = method(
@@ -63,16 +68,61 @@ class EqualDice(Law):
             (cost.amount(terms) + 1) * (first + cost.multiply(bits, choices)),
             cost.working(bits),
         )
-        factors = cost.amount(min(sides, dice) + 1)
         splitting = method(
             SPLITTING,
             lambda: by_binary_splitting(
                 dice, sides, target, cumulative=cumulative, spread=spreader.get()
             ),
-            first + splitting_seconds(terms, factors, log2(target + dice + 1), bits),
+            seconds,
             2 * cost.working(bits),
         )
         return cheapest([fresh, splitting])
+
+    def weigher(self, asked: Asked) -> Plan[Weigher]:
+        apart = super().weigher(asked)
+        if min(asked.high - asked.low, self.sides - 1) >= self.dice:
+            return apart  # too few dice for their binomials to have a common factor
+        return cheapest([apart, self._in_one_series(asked)])
+
+    def _in_one_series(self, asked: Asked) -> Plan[Weigher]:
+        dice, sides, cumulative = self.dice, self.sides, asked.cumulative
+        turned, mirror = asked.low + asked.high > self.high, self.high - cumulative
+
+        def weigh(total: mpz, weights: Counts) -> mpz:
+            whole, scale = integral(weights)
+            targets = {mirror - value if turned else value: w for value, w in whole.items()}
+            found = of_nearby_targets(
+                dice, sides, targets, cumulative=cumulative, spread=spreader.get()
+            )
+            if turned and cumulative:
+                found = total * sum(whole.values()) - found
+            return found if scale == 1 else as_count(mpq(found, scale))
+
+        target, reach = max(0, mirror - asked.low if turned else asked.high), asked.high - asked.low
+        degree = cost.amount(reach // sides + min(reach, sides - 1))
+        factor_bits = log2(target + dice + 1)
+        weight_bits = asked.weights.bits + degree * factor_bits
+        each = (degree + 4) * cost.linear(weight_bits) / 2
+        each += 8 * cost.multiply(weight_bits, cost.amount(min(sides, dice) + 1) * factor_bits)
+        polynomial = degree * (asked.many + 10 * degree) * 2 * cost.multiply(weight_bits)
+        seconds, bits = self._splitting(target)
+        seconds += polynomial + cost.amount(min(dice, target // sides)) * each
+        return combine(
+            lambda total: partial(weigh, total),
+            self.total.plan() if turned and cumulative else ready(0),
+            seconds=seconds + 5e-5 + cost.gcd(asked.weights.extra),
+            memory=2 * cost.working(bits) + cost.held(degree + 2048, weight_bits),
+            name=SPLITTING,
+        )
+
+    def _splitting(self, target: int) -> tuple[float, float]:
+        """Estimate the seconds of binary splitting, and the bits of its first term."""
+        dice, sides = self.dice, self.sides
+        bits, factors = cost.binomial_bits(target + dice, dice), cost.amount(min(sides, dice) + 1)
+        series = splitting_seconds(
+            min(dice, target // sides), factors, log2(target + dice + 1), bits
+        )
+        return cost.binomial(target + dice, dice) + series, bits
 
     def _rows(self, low: int, high: int) -> Plan[Rows]:
         return cheapest(
