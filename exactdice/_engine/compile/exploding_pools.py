@@ -16,7 +16,9 @@ from exactdice._engine.finite.affine import affine
 from exactdice._engine.finite.kept_exploding import Fixed, kept_from_exploding
 from exactdice._engine.finite.total import Total
 from exactdice._engine.sums.pools import number_passing, plain_pool
+from exactdice._engine.trimming import MOST_DROPPED, Trimming
 from exactdice._engine.unbounded.exploding_sum import Chain, ExplodingSum
+from exactdice._engine.unbounded.trimmed import UnboundedTrimmed
 from exactdice._engine.unbounded.unbounded import Unbounded
 from exactdice._kernels.merge import sparse_product
 from exactdice._plans import cost
@@ -75,7 +77,7 @@ def kept_from_chains(
     """Keep from such a pool, or give None if these keeps have no fast method.
 
     The pool is one stopping face for each die rolled, and independently any number of exploding
-    faces. So the keeps must come to a fixed run of ranks from one end, or drop stopping faces only.
+    faces. So the keeps must come to a fixed run of ranks from one end, or only drop dice.
     """
     stop, again, later_stop, loop = faces
     window, highest = _fixed_window(dice, keeps), {keep.highest for keep in keeps}
@@ -83,7 +85,7 @@ def kept_from_chains(
     apart = loop.high <= stops.low if True in highest else loop.low >= stops.high
     drops = all(keep.drop for keep in keeps) and sum(keep.number for keep in keeps) <= dice
     if not window and not (drops and len(highest) == 1 and apart):
-        return None
+        return _trimmed(dice, faces, keeps, scorings) if drops else None
 
     def given(fixed: Fixed, chained: int) -> Compiled:
         """Keep from these dice, and from the exploding faces of so many chains."""
@@ -101,6 +103,18 @@ def kept_from_chains(
     # A first die differs from a later one, so condition on how many of the first dice explode.
     exploded = number_passing(dice, again, stop)
     return mixed(exploded, lambda j: given([(dice - j, stop), (j, again), (j, later_stop)], j))
+
+
+def _trimmed(
+    dice: int, faces: Faces, keeps: list[Keep], scorings: list[Scoring]
+) -> Compiled | None:
+    """Drop a few dice from either end, if every die is alike and explosions only add."""
+    stop, loop = (scored(part, scorings) for part in faces[:2])
+    if faces[:2] != faces[2:] or min(stop.low, loop.low) < 0 or loop.high == 0:
+        return None
+    lowest, highest = (sum(k.number for k in keeps if k.highest == end) for end in (False, True))
+    trimming = Trimming(dice, faces.stop, faces.again, lowest, highest, scorings)
+    return Unbounded(UnboundedTrimmed(trimming)) if lowest + highest <= MOST_DROPPED else None
 
 
 def _fixed_window(dice: int, keeps: list[Keep]) -> tuple[int, range] | None:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import product
+from math import isqrt
 
 from gmpy2 import mpz
 
 from exactdice._engine.distribution import Moments, moments_of_product
-from exactdice._engine.finite.counts import Counts, Rows, gathered
-from exactdice._engine.finite.law import Law, Tabled
+from exactdice._engine.finite.counts import Counts, Rows, added_up, gathered
+from exactdice._engine.finite.law import Asked, Law, Tabled, Weigher
 from exactdice._plans import cost
 from exactdice._plans.plan import Plan, cheapest, combine
 
 PAIRS = "every pair of values"
+FACTORS = "a tail of one factor for each value of the other"
 
 
 class Image(Tabled):
@@ -73,12 +76,64 @@ class Pairwise(Tabled):
 
 
 class Product(Pairwise):
-    """The product of two rolls. Its ends and its moments need no table."""
+    """The product of two rolls. One tail is a tail of either for each value of the other."""
 
     def __init__(self, left: Law, right: Law) -> None:
         corners = [a * b for a in (left.low, left.high) for b in (right.low, right.high)]
         super().__init__(int.__mul__, left, right, (min(corners), max(corners)))
         self.tight = left.tight and right.tight
+        self.effort = 1 + 8 * (left.effort + right.effort)
+        self._orders = [(a.as_part(), b) for a, b in ((left, right), (right, left))]
+
+    def _rows(self, low: int, high: int) -> Plan[Rows]:
+        return cheapest([super()._rows(low, high), self._rows_by_counting(low, high)])
+
+    def _count(self, value: int) -> Plan[mpz]:
+        ways = (_by_factor(*order, value, cumulative=False) for order in self._orders)
+        return cheapest([self._rows_of_table(value, value).then(added_up), *ways])
+
+    def _at_most(self, value: int) -> Plan[mpz]:
+        ways = (_by_factor(*order, value, cumulative=True) for order in self._orders)
+        return cheapest([self._rows_of_table(self.low, value).then(added_up), *ways])
 
     def _moments(self) -> Plan[Moments]:
         return combine(moments_of_product, self._left.moments(), self._right.moments())
+
+
+def _by_factor(main: Law, factor: Law, value: int, *, cumulative: bool) -> Plan[mpz]:
+    """For each value k of the factor, ask the main roll about value / k.
+
+    Where k is negative the comparison turns round, and the tail is all but the opposite one.
+    """
+
+    def reached(k: int) -> int:
+        quotient = (value + (cumulative and k < 0)) // k
+        return min(max(quotient, main.low - 1), main.high + 1)
+
+    def add(rows: Rows, weigh: Weigher, total: mpz) -> mpz:
+        weights: Counts = defaultdict(mpz)
+        whole = mpz(0)  # the ways for the factor with which every outcome of the main roll counts
+        for k, ways in rows:
+            if k == 0:
+                whole += ways * (value >= 0 if cumulative else value == 0)
+            elif cumulative and k < 0:
+                whole += ways
+                weights[reached(k)] -= ways
+            elif cumulative or value % k == 0:
+                weights[reached(k)] += ways
+        return whole * total + weigh(dict(sorted(weights.items())))
+
+    edges = (k for k in (factor.low, -1, 1, factor.high) if k and factor.low <= k <= factor.high)
+    ends = [reached(k) for k in edges] or [0]
+    # A number has at most twice its square root of divisors, and of different quotients.
+    many = min(factor.size, max(ends) - min(ends) + 1, 4 * isqrt(abs(value)) + 4)
+    asked = Asked(min(ends), max(ends), cost.amount(many), factor.total, cumulative)
+    return combine(
+        add,
+        factor.rows(factor.low, factor.high),
+        main.weigher(asked),
+        main.total.plan(),
+        seconds=cost.amount(factor.size) * (8 * cost.STEP + factor.total.addition),
+        memory=cost.held(2 * asked.many, factor.bits),
+        name=FACTORS,
+    )

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from math import gcd
 
 from gmpy2 import mpz
 
 from exactdice._engine.distribution import Moments, moments_of_sum
 from exactdice._engine.finite.counts import Counts, Rows, dense, gathered
-from exactdice._engine.finite.law import Asked, Law, Weigher
-from exactdice._engine.finite.total import Total
+from exactdice._engine.finite.law import Asked, Law, Weigher, weighed
 from exactdice._kernels.kronecker import dense_product
 from exactdice._kernels.merge import sparse_product
 from exactdice._plans import cost
@@ -66,19 +66,15 @@ class Convolution(Law):
         return cheapest([*plans, self._rows_by_counting(low, high)])
 
     def _count(self, value: int) -> Plan[mpz]:
-        return self._single(value, cumulative=False)
+        return cheapest(weighed(partial(_passed_on, *order), value) for order in self._orders)
 
     def _at_most(self, value: int) -> Plan[mpz]:
-        return self._single(value, cumulative=True)
+        weighers = (partial(_passed_on, *order) for order in self._orders)
+        return cheapest(weighed(weigher, value, cumulative=True) for weigher in weighers)
 
     def weigher(self, asked: Asked) -> Plan[Weigher]:
         larger = max(self._orders, key=lambda order: order[0].size)
         return cheapest([super().weigher(asked), _passed_on(*larger, asked)])
-
-    def _single(self, value: int, *, cumulative: bool) -> Plan[mpz]:
-        asked = Asked(value, value, 1, Total(), cumulative)
-        weigher = cheapest(_passed_on(*order, asked) for order in self._orders)
-        return weigher.then(lambda weigh: weigh({value: mpz(1)}))
 
     def _merged(self, main: Law, stream: Plan[Rows], held: Law, low: int, high: int) -> Plan[Rows]:
         """Multiply the streamed rows of one roll by the table of the other, term by term."""

@@ -308,5 +308,13 @@ class _FromTable(Tabled):
         return self._law.extremes()
 
 
+def weighed(
+    weigher: Callable[[Asked], Plan[Weigher]], value: int, *, cumulative: bool = False
+) -> Plan[mpz]:
+    """Get one count, or one tail, from a method that weighs several."""
+    asked = Asked(value, value, 1, Total(), cumulative)
+    return weigher(asked).then(lambda weigh: weigh({value: mpz(1)}))
+
+
 def _same(counts: Counts) -> Counts:
     return counts

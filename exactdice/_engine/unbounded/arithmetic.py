@@ -51,7 +51,7 @@ def periodic(factor: Factor) -> tuple[int, mpq]:
     if len(factor) != 2:
         raise Unsupported(
             "for dice that explode on several faces, a keep, max, min or division has exact "
-            "probabilities here, but no mean and no comparison with another unbounded roll"
+            "probabilities here, but not the generating function that this question needs"
         )
     (_, lead), (period, last) = factor
     return period, mpq(-last, lead)

@@ -10,6 +10,7 @@ from math import lcm, prod
 from gmpy2 import mpq, mpz
 
 from exactdice._base.errors import TooExpensive
+from exactdice._engine.distribution import Moments
 from exactdice._engine.finite.chance_table import ChanceTable
 from exactdice._engine.finite.counts import Counts, integral
 from exactdice._engine.finite.extreme import Greatest, least
@@ -17,6 +18,7 @@ from exactdice._engine.finite.kept import Kept, ranked_total
 from exactdice._engine.finite.law import Law
 from exactdice._engine.unbounded.arithmetic import periodic, periodic_factor
 from exactdice._engine.unbounded.bounded_below import BoundedBelow, FinitePart, Poles, Prefix
+from exactdice._engine.unbounded.kept_moments import kept_moments
 from exactdice._plans import cost
 from exactdice._plans.meter import tick
 from exactdice._plans.plan import Plan, combine
@@ -77,6 +79,11 @@ class UnboundedKept(BoundedBelow):
             return Prefix({v: ways for v, ways in counts.items() if v <= high}, scale * total)
 
         return combine(reached, table, law.total.plan(), seconds=cost.multiply(law.bits))
+
+    def _moments(self) -> Plan[Moments]:
+        if all(len(factor) == 2 for _, part in self._members for factor in part.poles()[0]):
+            return super()._moments()
+        return kept_moments(self._members, self._ranks)
 
     def _poles(self) -> tuple[Poles, int]:
         """When the top j members all rise by one period, the chance falls by their joint ratio.
