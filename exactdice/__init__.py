@@ -9,6 +9,7 @@ Ratio(48679795, 84934656)
 Ratio(25, 2)
 """
 
+from exactdice._api.bounds import certified_probability
 from exactdice._api.dice import Dice, dice
 from exactdice._api.functions import count, probability
 from exactdice._api.listing import Row
@@ -26,7 +27,7 @@ from exactdice._base.errors import (
     Unsupported,
 )
 from exactdice._base.ratio import Ratio
-from exactdice._certified import Bounds, certified_probability
+from exactdice._certified import Bounds
 
 __version__ = "0.1.0"
 

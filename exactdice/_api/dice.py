@@ -15,6 +15,7 @@ from exactdice._base.budget import BudgetLike
 from exactdice._base.errors import InputError, TooExpensive, Unsupported, excerpt
 from exactdice._base.ratio import Ratio, as_mpq, as_ratio
 from exactdice._base.wording import option
+from exactdice._certified import quantile
 from exactdice._engine.compile.compiler import Compiler
 from exactdice._engine.compile.soundness import screen
 from exactdice._engine.distribution import NO_COUNTS, Distribution
@@ -74,9 +75,10 @@ class Dice:
     def pmf(self, value: int, *, budget: BudgetLike = None) -> Ratio:
         """Give the probability of rolling exactly ``value``."""
         value, cheaper = index(value), _CHEAPER
-        if algebra.compares_sums(self._node):
+        if algebra.is_comparison(self._node):
+            gives = "gives" if algebra.compares_sums(self._node) else "may give"
             cheaper = (
-                f"{option('certified_probability', '--certified')} gives proved bounds at once"
+                f"{option('certified_probability', '--certified')} {gives} proved bounds at once"
             )
         return self._ask(lambda whole: whole.chance(value, value), budget, cheaper)
 
@@ -124,7 +126,8 @@ class Dice:
         A float is read as the decimal that it prints as, so 0.1 is one tenth.
         """
         level = as_mpq(as_chance(p))
-        return self._ask(lambda whole: whole.quantile(level), budget, _CHEAPER)
+        with spending(budget):
+            return quantile(distribution_of(self), level, _CHEAPER)
 
     def min(self, *, budget: BudgetLike = None) -> int | None:
         """Give the least value that can occur, or None if there is no least."""

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from itertools import count
 from math import erfc, sqrt
 from typing import NamedTuple
 
+from exactdice._api.bounds import DIGITS, event_of
 from exactdice._api.chances import as_chance
 from exactdice._api.dice import Dice, distribution_of, from_tree
 from exactdice._api.functions import comparison_of
 from exactdice._base.budget import BudgetLike
 from exactdice._base.errors import NotationError, TooExpensive
-from exactdice._base.ratio import Ratio
+from exactdice._base.ratio import Ratio, as_mpq
 from exactdice._base.wording import option
+from exactdice._certified import Bounds, bounds, reaches
 from exactdice._kernels.search import first_true
 from exactdice._notation import in_words, parse
 from exactdice._plans.meter import seconds_left, spending
@@ -38,10 +41,14 @@ _SCANNING = 0.1  # the share of the budget for trying each N in turn
 
 
 class Solution(NamedTuple):
-    """``dice`` and ``probability`` are None if no number of dice will do; ``reason`` says why."""
+    """``dice`` and ``probability`` are None if no number of dice will do; ``reason`` says why.
+
+    The number of dice is always exact. Its probability is ``Bounds`` where the fraction is over
+    the budget.
+    """
 
     dice: int | None
-    probability: Ratio | None
+    probability: Ratio | Bounds | None
     reason: str | None = None
 
 
@@ -50,15 +57,18 @@ def solve(
     chance: Fraction | float | str,
     *,
     dialect: str | None = None,
+    certified: bool = False,
     budget: BudgetLike = None,
 ) -> Solution:
     """Find the least N, from 1, for which a comparison holds with at least the given chance.
+
+    With ``certified``, its probability is given as bounds even where the fraction is affordable.
 
     >>> solve("Nd6 > 100", "99%").dice
     36
     """
     with spending(budget):
-        return _Search(comparison, as_chance(chance), dialect).run()
+        return _Search(comparison, as_chance(chance), dialect, certified).run()
 
 
 def reading(comparison: str, dialect: str | None) -> str:
@@ -69,9 +79,9 @@ def reading(comparison: str, dialect: str | None) -> str:
 class _Search:
     """Bisects where the chance can only grow with N, and otherwise tries each N in turn."""
 
-    def __init__(self, text: str, goal: Ratio, dialect: str | None) -> None:
-        self._text, self._goal, self._dialect = text, goal, dialect
-        self._chance = cache(lambda dice: self._comparison(dice).pmf(1))
+    def __init__(self, text: str, goal: Ratio, dialect: str | None, certified: bool) -> None:
+        self._text, self._goal, self._dialect, self._certified = text, goal, dialect, certified
+        self._event = cache(lambda dice: event_of(self._comparison(dice)))
         tree = parse(text, dialect=dialect, symbols={"n": _N})
         self._roll, self._low, self._high, self._inside = _interval(from_tree(tree, text.strip()))
         if not algebra.has_parameter(tree):
@@ -82,10 +92,13 @@ class _Search:
         return from_tree(parse(self._text, dialect=self._dialect, symbols=symbols))
 
     def _reaches(self, dice: int) -> bool:
-        return bool(self._chance(dice) >= self._goal)
+        return reaches(self._event(dice), as_mpq(self._goal))
 
     def _found(self, dice: int) -> Solution:
-        return Solution(dice, self._chance(dice))
+        if not self._certified:
+            with suppress(TooExpensive):
+                return Solution(dice, self._event(dice).plan().within())
+        return Solution(dice, bounds(self._event(dice), DIGITS))
 
     def run(self) -> Solution:
         if self._reaches(1):
@@ -114,9 +127,10 @@ class _Search:
         )
         if reason:
             return Solution(None, None, reason)
-        return self._found(
-            first_true(self._reaches, 2, _MOST_DICE, 2 if keeps else self._guess(sign))
-        )
+        fewest = first_true(self._reaches, 2, _MOST_DICE + 1, 2 if keeps else self._guess(sign))
+        if fewest > _MOST_DICE:
+            raise TooExpensive("no N up to 10^18 reaches that chance")
+        return self._found(fewest)
 
     def _step(self, scale: int, roll: Node) -> tuple[Node, int] | None:
         """Give what one more die can add, and how many are kept: 0 for all, -1 for all but some."""
@@ -169,7 +183,7 @@ class _Search:
         return None if certain else "no number of dice makes it certain"
 
     def _guess(self, sign: int) -> int:
-        """Solve the normal approximation, which leaves a few exact tails to compute."""
+        """Solve the normal approximation, which leaves a few tails to compute."""
         bound = self._low - 0.5 if self._low is not None else (self._high or 0) + 0.5
 
         def likely(dice: int) -> bool:
@@ -218,7 +232,7 @@ class _Search:
         for dice in count(2):
             if horizon is not None and dice > horizon:
                 return Solution(None, None, "the chance never gets that high")
-            left -= 5e-4 + 2 * distribution_of(self._comparison(dice)).chance(1, 1).seconds
+            left -= 5e-4 + 2 * self._event(dice).plan().seconds
             if left < 0:
                 break
             if self._reaches(dice):

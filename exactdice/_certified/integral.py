@@ -2,112 +2,134 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from itertools import chain
 
-from flint import acb, arb
+from flint import acb, arb, ctx
 
 from exactdice._base.errors import Unsupported
-from exactdice._certified.tilted import Tilted, turn
-from exactdice._engine.sums.group import Group
+from exactdice._base.wording import option
+from exactdice._certified.balls import floor_of, least_of, turn
+from exactdice._certified.functions import Function, Imprecise, moments_at
+from exactdice._certified.polynomial import Circle
+from exactdice._plans import cost
+from exactdice._plans.meter import require, tick
+from exactdice._plans.plan import Plan
 
-_MOST_STEPS_PER_BIT = 150  # a single peak needs about two
+UNEVEN = (
+    "the distribution is too far from smooth, as it is when a few dice are far wider than the rest"
+)
+
+_TRIES = 40  # at a rate, and at a distance, for a Chernoff bound
+_SHORT_RUN = 8  # nodes, which are quicker to add than to bound
+_OPEN_WORK = 200_000  # operations on balls, to bound the runs that are open at one time
+_FEWEST_OPEN = 200
 
 
-def enclose(groups: list[Group], value: int, bits: int, *, tail: bool) -> arb:
-    """Enclose P(S = value), or P(S >= value), for a value that is not below the mean.
+def enclose(
+    function: Function, top: int | None, step: int, bits: int, h: arb, *, tail: bool
+) -> arb:
+    """Enclose P(S = 0), or P(S >= 0), where the mean of S is not much above 0.
 
-    The tilt and the number of nodes affect only how narrow the ball is. It holds the probability
-    whatever they are.
+    S has this generating function, is a multiple of ``step``, and never exceeds ``top``. The tilt
+    and the number of nodes affect only how narrow the ball is: it holds the probability whatever
+    they are. ``h`` is the step of the numerical derivatives that choose them.
     """
-    span = sum(group.span for group in groups)
-    u = _saddle(groups, min(arb(value), span - arb(0.5)), span)
-    tilted = [Tilted(group, u) for group in groups]
-    log_mass, deviation = _log_mass(groups, u), (_moments(tilted)[1] + 1).sqrt()
+    require(bits * _seconds(function.work), 0, option("a smaller digits=", "fewer --digits"))
+    u = _saddle(function, arb(-step) / 2 if top == 0 else arb(0), step, h)
+    mass, deviation = function.mass(u), (moments_at(function, u, h)[1] / step**2 + 1).sqrt()
+    if not (mass > 0 and deviation.is_finite()):
+        raise Imprecise
     allowed = arb(2) ** -bits / deviation
 
-    def chernoff(bound: int) -> arb:
-        """Bound the tilted chance of a total as far from the value as ``bound``, or farther."""
-        if not 0 <= bound <= span:
+    def chernoff(steps: int) -> arb:
+        """Bound the tilted chance of a total so many steps from 0, or farther."""
+        if top is not None and steps * step > top:
             return arb(0)
-        rates = ((bound - value) / deviation**2 * arb(1.5) ** -k for k in range(14))
-        logs = (_log_mass(groups, u + v) - log_mass - v * bound for v in (r.mid() for r in rates))
-        return min(arb(1), *(each.exp().upper() for each in logs if each.is_finite()))
+        best, rate = arb(1), (steps / (step * deviation**2)).mid()
+        for _ in range(_TRIES):
+            tick()
+            bound = function.mass(u + rate) / mass * (-rate * steps * step).exp()
+            if bound < allowed / 3 or (best < 1 and not bound < best):
+                return least_of(best, bound)
+            best, rate = least_of(best, bound), (rate / 1.5).mid()
+        return best
 
-    length = _ceiling(deviation * (arb(1.4) * bits).sqrt())
-    while not (aliasing := 2 * chernoff(value + length) + chernoff(value - length)) < allowed:
+    length = floor_of((deviation * (arb(1.4) * bits).sqrt()).upper()) + 1
+    for _ in range(_TRIES):
+        if (aliasing := 2 * chernoff(length) + chernoff(-length)) < allowed:
+            break
         length += length // 4 + 1
+    else:
+        raise Unsupported(UNEVEN)
     nodes, terms = 2 * length + 1, length if tail else 1
-
-    def window(node: int) -> acb:
-        """The sum of z^-t for t below ``terms``, at z = e^u times a root of unity."""
-        return (1 - (-u * terms).exp() * turn(-node * terms, nodes)) / (
-            1 - (-u).exp() * turn(-node, nodes)
-        )
+    circle = function.on(u, nodes * step)  # each power is a multiple of the step
+    near, far = (-u * step).exp(), (-u * step * terms).exp()
 
     def integrand(node: int) -> arb:
-        product = turn(-node * value, nodes) * window(node)
-        for each in tilted:
-            product *= each.characteristic(node, nodes)
-        return product.real
+        """Weigh the function by the sum of z^-t for t below ``terms``."""
+        window: acb = (1 - far * turn(-node * terms, nodes)) / (1 - near * turn(-node, nodes))
+        return (circle.value(node) * window).real
 
-    def ceiling(first: int, last: int) -> arb:
-        return terms * (-sum((each.decay(first, last, nodes) for each in tilted), arb(0))).exp()
+    most = max(_FEWEST_OPEN, _OPEN_WORK * max(1, bits / 80) / circle.work)
+    runs, dropped = _significant(circle, length, allowed * mass / terms, most)
+    seconds = cost.amount(sum(run.stop - run.start for run in runs)) * _seconds(circle.work)
+    kept = Plan(lambda: sum(map(integrand, chain(*runs)), arb(0)), seconds).within()
+    error = (aliasing * mass + 2 * terms * dropped / nodes).upper()
+    return (integrand(0) + 2 * kept) / nodes + arb(0, error)
 
-    kept, dropped = _significant(integrand, ceiling, length, allowed, _MOST_STEPS_PER_BIT * bits)
-    error = (aliasing + 2 * dropped / nodes).upper()
-    return (log_mass - u * value).exp() * ((integrand(0) + 2 * kept) / nodes + arb(0, error))
+
+def _seconds(work: float) -> float:
+    """Estimate one node."""
+    return (work + 20) * (3e-7 + 2 * cost.multiply(ctx.prec))
 
 
-def _significant(
-    integrand: Callable[[int], arb],
-    ceiling: Callable[[int, int], arb],
-    last: int,
-    allowed: arb,
-    steps: int,
-) -> tuple[arb, arb]:
-    """Add the nodes from 1 to ``last`` that matter, and bound the sum of the rest.
+def _significant(circle: Circle, last: int, allowed: arb, most: float) -> tuple[list[range], arb]:
+    """List the runs of the nodes from 1 to ``last`` that matter, and bound the sum of the rest.
 
-    Halving each run of nodes until it is provably small finds every peak of the integrand, which
-    has several when most of the faces share a step.
+    Halving each run until it is provably small finds every peak of the function, which has several
+    when most of the faces share a step. If too many runs are open at once, the search is given up.
     """
-    kept, dropped, runs = arb(0), arb(0), [(1, last)]
-    for _ in range(steps):
-        if not runs:
-            return kept, dropped
-        first, last = runs.pop()
-        if (most := ceiling(first, last)) < allowed:
-            dropped += most * (last - first + 1)
-        elif last - first < 4:
-            kept += sum(map(integrand, range(first, last + 1)), arb(0))
+    kept, dropped, runs, faint = [], arb(0), [(0, last)], allowed / 2**16
+    while runs:
+        if len(runs) > most:
+            raise Unsupported(UNEVEN)
+        runs, undecided = [], runs
+        for start, stop in undecided:
+            tick()
+            size = stop - start
+            probes = stop, start, start + size * 382 // 1000, start + size * 707 // 1000
+            if start and (bound := circle.ceiling(start, stop)) < allowed:
+                dropped += bound * size
+            elif size <= _SHORT_RUN or all(abs(circle.value(k)) > faint for k in probes):
+                kept.append(range(start + 1, stop + 1))
+            else:
+                runs += [(start, start + size // 2), (start + size // 2, stop)]
+    return kept, dropped
+
+
+def _saddle(function: Function, goal: arb, step: int, h: arb) -> arb:
+    """Find a positive tilt that brings the mean to within half a deviation of the goal.
+
+    Newton's steps take turns with halving, or with doubling until the goal has been passed.
+    """
+    mean, variance = moments_at(function, arb(0), h)
+    least = (1 / (64 * (variance + step**2).sqrt())).mid()
+    low, high = arb(0), None
+    u = max(least, min((goal - mean) / (variance + step**2), 1 / arb(step)).mid())
+    for attempt in range(ctx.prec):
+        tick()
+        mean, variance = moments_at(function, u, h)
+        known = mean.is_finite() and variance.is_finite()
+        if known and (4 * (mean - goal) * (mean - goal) < variance or (mean > goal and u <= least)):
+            return u
+        low, high = (u, high) if known and mean < goal else (low, u)
+        newton = (u + (goal - mean) / variance).mid()
+        if high is None:
+            u = min(max(newton, 2 * u) if attempt else newton, 8 * u + 1 / arb(step)).mid()
+        elif attempt % 2 and low < newton < high:
+            u = newton
+        elif 4 * low > high:
+            u = ((low + high) / 2).mid()
         else:
-            runs += [((first + last) // 2 + 1, last), (first, (first + last) // 2)]
-    raise Unsupported(
-        "bounds cannot be proved here: the distribution is too far from smooth, "
-        "as it is when a few dice are far wider than the rest"
-    )
-
-
-def _log_mass(groups: list[Group], u: arb) -> arb:
-    return sum((Tilted(group, u).log_mass() for group in groups), arb(0))
-
-
-def _moments(tilted: list[Tilted]) -> tuple[arb, arb]:
-    mean = sum((t.group.dice * t.group.stride * t.moments[0] for t in tilted), arb(0))
-    return mean, sum((t.group.dice * t.group.stride**2 * t.moments[1] for t in tilted), arb(0))
-
-
-def _saddle(groups: list[Group], value: arb, span: int) -> arb:
-    """Find a positive tilt that brings the mean to within half a deviation of the value."""
-    heaviest = max(group.die.weight for group in groups)
-    low, high = 1 / arb(64 * span), arb(2 * (span * heaviest).bit_length() + 4)
-    for _ in range(2 * span.bit_length() + 64):
-        u = (low * high).sqrt().mid()
-        mean, variance = _moments([Tilted(group, u) for group in groups])
-        if 4 * (mean - value) * (mean - value) < variance:
-            break
-        low, high = (u, high) if mean < value else (low, u)
-    return u
-
-
-def _ceiling(number: arb) -> int:
-    return int(number.upper().ceil().unique_fmpz())
+            u = (max(low, high / 2**16) * high).sqrt().mid()
+    return low if low > 0 else u

@@ -112,9 +112,20 @@ class Parser(argparse.ArgumentParser):
             help="compute it again by an independent method; exit 1 if they disagree",
         )
 
-    def add_jobs(self) -> None:
+    def add_jobs(self, default: int | None = None) -> None:
         self.add_argument(
-            "--jobs", type=bounded_integer(1, 512), default=1, metavar="N", help="use N processes"
+            "--jobs",
+            type=bounded_integer(1, 512),
+            default=default,
+            metavar="N",
+            help=f"use N processes (default: {default or 'one for each core, for a long tail'})",
+        )
+
+    def add_certified(self) -> None:
+        self.add_argument(
+            "--certified",
+            action="store_true",
+            help="give proved bounds on the probability, in place of its exact fraction",
         )
 
     def add_digits(self) -> None:

@@ -47,14 +47,14 @@ def export(
         write_pieces(chain([before], pieces, [after]), path, seconds)
     else:
         with _lone_table(columns[0], form, options) as pieces:
-            write_pieces(chain([before], pieces, [after]), path, seconds / options.jobs)
+            write_pieces(chain([before], pieces, [after]), path, seconds / (options.jobs or 1))
 
 
 @contextmanager
 def _lone_table(column: Column, form: str, options: Namespace) -> Iterator[Iterator[str | bytes]]:
     (roll, label, table), rows = column, None
     with ExitStack() as stack:
-        if options.jobs > 1 and form != "latex" and table.size:
+        if (options.jobs or 1) > 1 and form != "latex" and table.size:
             from exactdice.parallel._slices import rows_by_jobs
 
             rows = stack.enter_context(rows_by_jobs(roll, table, form, options.full, options.jobs))

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from gmpy2 import mpz
 
 from exactdice._api.dice import Dice, tree_of
+from exactdice._base.errors import Unsupported
 from exactdice._cli.streams import say
 from exactdice._display.record import Record, render
-from exactdice._plans.plan import watcher
+from exactdice._plans.plan import spreader, watcher
 
 
 def emit(records: Sequence[Record], options: Namespace) -> None:
@@ -46,15 +48,28 @@ def write_pieces(pieces: Iterable[str | bytes], path: str | None, seconds: float
 
 
 @contextmanager
-def spread_over(jobs: int) -> Iterator[None]:
-    """Let a huge count or tail inside this block use so many processes."""
-    if jobs == 1:
-        yield
-        return
-    from exactdice.parallel._workers import local_processes, using
+def spread_over(jobs: int | None) -> Iterator[None]:
+    """Let a huge count or tail inside this block use so many processes, or else every core.
 
-    with local_processes(jobs) as executor, using(executor, window=2 * jobs):
+    They start when such a sum comes. If they were not asked for and cannot start, it goes without.
+    """
+
+    def spread(function: Callable[..., Any], pieces: Sequence[Any]) -> Iterator[Any]:
+        from exactdice.parallel._workers import cores, local_processes, ordered_map
+
+        with ExitStack() as stack:
+            mapped: Callable[..., Iterator[Any]] = map
+            if (number := min(jobs or cores(), len(pieces))) > 1:
+                with suppress(*[Unsupported] * (not jobs)):
+                    executor = stack.enter_context(local_processes(number))
+                    mapped = partial(ordered_map, executor, 2 * number)
+            yield from mapped(function, pieces)
+
+    token = spreader.set(spread)
+    try:
         yield
+    finally:
+        spreader.reset(token)
 
 
 def output_format(options: Namespace) -> str:

@@ -13,11 +13,10 @@ from exactdice._api.dice import Dice
 from exactdice._base.errors import TooExpensive, Unsupported, excerpt
 from exactdice._display.answers import summary_record, why_omitted
 from exactdice._display.chart import chart, side_by_side
-from exactdice._display.histogram import bin_chances, choose_bins
+from exactdice._display.histogram import bars_of, choose_bins
 from exactdice._display.record import Record
 from exactdice._display.summary import Summary, allowance, summarise
 from exactdice._plans.meter import spending
-from exactdice._plans.plan import together
 
 _PATIENCE = 0.7  # seconds for each extra, so that a bare expression answers at once
 _MOST_ROWS = 41
@@ -52,18 +51,22 @@ def _bars(
     try:
         with spending(allowance(options.budget, _PATIENCE)):
             bins = choose_bins(rolls, summaries, _MOST_ROWS)
-            plans = (bin_chances(roll, bins, options.cumulative) for roll in rolls)
-            chances = together(*plans).within()
+        bars = []
+        for roll in rolls:
+            with spending(allowance(options.budget, _PATIENCE)):
+                bars.append(bars_of(roll, bins, options.cumulative))
     except (TooExpensive, Unsupported) as refusal:
         return [], [f"No chart: {why_omitted(refusal)}."]
     unicode = (sys.stdout.encoding or "").lower().startswith("utf")
     colour = (
         sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     )
+    chances = [each.chances for each in bars]
     lines = chart(
         [record.name for record in records], bins, chances, width, unicode=unicode, colour=colour
     )
     notes = [f"Each bar is a bin of {bins.width:,} values."] * (bins.width > 1)
+    notes += ["The bars are rounded from proved bounds."] * (not all(each.exact for each in bars))
     first, last = bins.edges[0][0], bins.edges[-1][1]
     if any(s.min is None or s.min < first or s.max is None or s.max > last for s in summaries):
         notes.append("The far tails are not drawn.")

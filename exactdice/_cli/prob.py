@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from exactdice._api.bounds import DIGITS, certified_probability
 from exactdice._api.dice import Dice, law_of
 from exactdice._api.functions import as_comparison, probability
-from exactdice._base.errors import InputError
+from exactdice._base.errors import DiceError, InputError, TooExpensive, Unsupported
+from exactdice._certified import Bounds
 from exactdice._cli.arguments import Parser, read_roll
 from exactdice._cli.output import checked_count, emit, output_format, spread_over
 from exactdice._display.answers import bounds_record, chance_record
@@ -24,11 +26,7 @@ def configure(parser: Parser) -> None:
 def add_options(parser: Parser) -> None:
     parser.add_digits()
     parser.add_check()
-    parser.add_argument(
-        "--certified",
-        action="store_true",
-        help="give proved bounds, for a sum too large to have its exact fraction written",
-    )
+    parser.add_certified()
     parser.add_jobs()
 
 
@@ -38,12 +36,9 @@ def execute(options: Namespace) -> None:
 
 def answer(roll: Dice, options: Namespace) -> Record:
     if options.certified:
-        from exactdice._certified import certified_probability
-
         if options.check:
             raise InputError("--check compares exact answers, so it cannot go with --certified")
-        bounds = certified_probability(roll, digits=options.digits or 15, budget=options.budget)
-        return bounds_record(roll, bounds)
+        return bounds_record(roll, _bounds(roll, options))
     with spread_over(options.jobs), spending(options.budget):
         if options.check:
             ways = checked_count(roll, 1, options)
@@ -51,3 +46,24 @@ def answer(roll: Dice, options: Namespace) -> Record:
         else:
             chance = probability(roll)
     return chance_record(roll, chance, options.digits, output_format(options))
+
+
+def answer_or_bounds(roll: Dice, options: Namespace) -> Record:
+    """Where the exact fraction is refused, give proved bounds, and the refusal beside them."""
+    try:
+        return answer(roll, options)
+    except (TooExpensive, Unsupported) as refusal:
+        if options.check or options.certified:
+            raise
+        causes = str(refusal).split("\n  ")[:2]  # what it would take, and the budget that allows it
+        try:
+            return bounds_record(roll, _bounds(roll, options), "; ".join(causes))
+        except DiceError as failure:
+            cause = str(failure).partition("\n")[0]
+            if isinstance(failure, TooExpensive) and failure.seconds is not None:
+                cause = f"proved bounds are {cause}"
+            raise Unsupported("\n  ".join(dict.fromkeys([*causes, cause]))) from None
+
+
+def _bounds(roll: Dice, options: Namespace) -> Bounds:
+    return certified_probability(roll, digits=options.digits or DIGITS, budget=options.budget)

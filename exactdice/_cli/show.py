@@ -37,8 +37,9 @@ def configure(parser: Parser) -> None:
     commands = "\n".join(f"  {name:<8} {summary}" for name, summary in COMMANDS.items())
     parser.usage = "exactdice EXPR... [options]\n       exactdice COMMAND ... [options]"
     parser.description = (
-        "Exact dice probabilities. A comparison gets its probability, and a roll gets its\n"
-        f"summary and a bar chart.\n\ncommands (each has its own --help):\n{commands}"
+        "Exact dice probabilities. A comparison gets its probability, or proved bounds if that\n"
+        f"is too long. A roll gets its summary and a bar chart.\n\n"
+        f"commands (each has its own --help):\n{commands}"
     )
     parser.epilog = _EXAMPLES
     parser.add_argument("expressions", nargs="*", help=SUPPRESS)
@@ -87,7 +88,7 @@ def _show(comparisons: list[Named], plain: list[Named], options: Namespace) -> N
 
 def _record(roll: Dice, label: str | None, options: Namespace) -> Record:
     if is_comparison(tree_of(roll)):
-        return prob.answer(roll, options)._replace(label=label)
+        return prob.answer_or_bounds(roll, options)._replace(label=label)
     from exactdice._cli import overview
 
     return overview.record(roll, options)._replace(label=label)

@@ -26,7 +26,7 @@ def configure(parser: Parser) -> None:
         metavar="FILE",
         help="write to FILE, whole or not at all; .csv, .tsv, .json, .md or .tex sets the format",
     )
-    parser.add_jobs()
+    parser.add_jobs(default=1)
     parser.add_argument(
         "--parts", metavar="DIR", help="write CSV parts into DIR; running it again resumes"
     )

@@ -45,11 +45,24 @@ def chance_record(roll: Dice, chance: Ratio, figures: int | None, form: str) -> 
     return Record(roll, {}, lines)
 
 
-def bounds_record(roll: Dice, bounds: Bounds) -> Record:
-    lines = [Line("at least", rounded=bounds.lower), Line("at most", rounded=bounds.upper)]
+def bounds_record(roll: Dice, bounds: Bounds, refusal: str = "") -> Record:
+    """``refusal`` says why there is no exact fraction, if that is what was asked for."""
+    record = Record(roll, bounds._asdict(), bounds_lines(bounds))
+    if not refusal:
+        return record
+    data = {"probability": None} | record.data | {"omitted": {"probability": refusal}}
+    why = refusal.replace("too expensive: this", "The fraction", 1)
+    notes = "These are proved bounds, not the exact fraction.", f"{why[0].upper()}{why[1:]}."
+    return record._replace(data=data, notes=notes)
+
+
+def bounds_lines(bounds: Bounds) -> list[Line]:
     nearly_certain = bounds.decimal.rstrip("9") == "0."
-    decimal = f"1 - {bounds.complement}" if nearly_certain else bounds.decimal
-    return Record(roll, bounds._asdict(), [*lines, Line("decimal", rounded=decimal)])
+    return [
+        Line("at least", rounded=bounds.lower),
+        Line("at most", rounded=bounds.upper),
+        Line("decimal", rounded=f"1 - {bounds.complement}" if nearly_certain else bounds.decimal),
+    ]
 
 
 def summary_record(roll: Dice, summary: Summary) -> Record:

@@ -1,4 +1,4 @@
-"""The points of a picture. Only the points that are shown are computed, each exactly."""
+"""The points of a picture. Only those shown are computed: exactly, or failing that from bounds."""
 
 from __future__ import annotations
 
@@ -11,8 +11,10 @@ from gmpy2 import mpq, mpz
 from exactdice._api.dice import Dice, distribution_of
 from exactdice._api.listing import Cumulative
 from exactdice._base.errors import Unsupported
-from exactdice._display.histogram import extent
+from exactdice._certified import exact_or_proved, logarithms, quantile
+from exactdice._display.histogram import extent, tail_or_range
 from exactdice._display.summary import Summary, summarise
+from exactdice._engine.distribution import Distribution
 from exactdice._engine.finite.counts import Rows
 from exactdice._engine.finite.law import Law, Sampler
 from exactdice._plans import cost
@@ -34,6 +36,7 @@ class Curve(NamedTuple):
 
     Unless ``complete``, the values are a sample; if ``averaged``, each stands for a bin. If
     ``unbroken``, every total between them can occur. ``ends`` is the range that they cover.
+    If ``bounded``, the chances are rounded from proved bounds.
     """
 
     values: list[int]
@@ -44,6 +47,7 @@ class Curve(NamedTuple):
     averaged: bool
     unbroken: bool
     ends: tuple[int, int]
+    bounded: bool = False
 
     def runs(self) -> list[Points]:
         """Group the points that a line may join: those with no impossible total between them."""
@@ -62,11 +66,8 @@ def plan_curve(
     summary, whole = summarise(roll, None, None), distribution_of(roll)
     ends, (low, high) = extent(roll, summary)
     if log:
-        first, last = whole.bulk(_FAR_TAIL).as_step()
-        low, high = (
-            first if whole.low is None else ends[0],
-            last if whole.high is None else ends[1],
-        )
+        low = quantile(whole, _FAR_TAIL) if whole.low is None else ends[0]
+        high = quantile(whole, 1 - _FAR_TAIL) if whole.high is None else ends[1]
     elif whole.low is not None and whole.high is not None and whole.finite().size <= _WHOLE_RANGE:
         low, high = whole.low, whole.high
     if max(-low, high) > _LARGEST * (high - low + 1) or max(-low, high) > 10**300:
@@ -83,7 +84,13 @@ def plan_curve(
             values, logs, law.step or 1, summary, complete, averaged, unbroken, (low, high)
         )
 
-    return points.then(curve)
+    def proved() -> Curve:
+        return curve(_bounded(whole, law, low, high, cumulative))._replace(bounded=True)
+
+    exact = points.then(curve)
+    if complete or allows(*exact.estimate()):
+        return exact
+    return Plan(lambda: exact_or_proved(lambda: exact.within(cheaper="fewer dice"), proved))
 
 
 def _points(
@@ -94,8 +101,7 @@ def _points(
     if size <= _EVERY_VALUE:
         return _every_value(law, low, high, cumulative), True
     for many in _SAMPLES:
-        values = [low + (high - low) // law.step * k // (many - 1) * law.step for k in range(many)]
-        sample = _sampled(law, values, cumulative)
+        sample = _sampled(law, _spaced(law, low, high, many), cumulative)
         if allows(2 * sample.seconds / share, sample.memory):
             break
     if not law.gapless and size <= _EVERY_UNEVEN:
@@ -105,6 +111,27 @@ def _points(
         ):
             return every, True
     return sample, False
+
+
+def _spaced(law: Law, low: int, high: int, many: int) -> list[int]:
+    return [low + (high - low) // law.step * k // (many - 1) * law.step for k in range(many)]
+
+
+def _bounded(
+    whole: Distribution, law: Law, low: int, high: int, cumulative: Cumulative | None
+) -> Points:
+    """As ``_sampled``, from proved bounds. ``law`` is the roll's window."""
+    values = _spaced(law, low, high, _SAMPLES[1])
+    single = law.gapless or cumulative
+    firsts = values if single else [low, *(value + law.step for value in values[:-1])]
+    stretches = list(zip(firsts, values, strict=True))
+    heights = logarithms(whole, [tail_or_range(*ends, cumulative) for ends in stretches])
+    sizes = ((last, (last - first) // law.step + 1) for first, last in stretches)
+    return [
+        (last - size // 2 * law.step, height - log10(size))
+        for (last, size), height in zip(sizes, heights, strict=True)
+        if height > -inf
+    ]
 
 
 def _every_value(law: Law, low: int, high: int, cumulative: Cumulative | None) -> Plan[Points]:

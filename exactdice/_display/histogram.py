@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import gcd
+from typing import NamedTuple
 
 from gmpy2 import isqrt, mpq, mpz
 
 from exactdice._api.dice import Dice, distribution_of
 from exactdice._api.listing import Cumulative
 from exactdice._base.ratio import Ratio
+from exactdice._certified import exact_or_proved, logarithms, quantile
 from exactdice._display.summary import Summary
 from exactdice._engine.finite.law import Sampler
 from exactdice._plans import cost
@@ -19,6 +21,7 @@ from exactdice._plans.plan import Plan, combine
 
 _REACH = 4  # standard deviations shown on each side of the mean, when not every value fits
 _TAIL = mpq(1, 1000)
+_UNSEEN = -12  # the logarithm of a chance that no bar could show
 
 Ends = tuple[int, int]
 
@@ -58,12 +61,37 @@ def extent(roll: Dice, summary: Summary) -> tuple[Ends, Ends]:
     whole = distribution_of(roll)
     low, high = (whole.low, whole.high) if "min" in summary.omitted else (summary.min, summary.max)
     if summary.mean is None or summary.variance is None:
-        first, last = (whole.quantile(level).as_step() for level in (_TAIL, 1 - _TAIL))
+        first, last = (quantile(whole, level) for level in (_TAIL, 1 - _TAIL))
     else:
         reach = _REACH * (int(isqrt(int(summary.variance))) + 1)
         first, last = int(summary.mean) - reach, int(summary.mean) + reach
     low, high = first if low is None else low, last if high is None else high
     return (low, high), (max(low, first), min(high, last))
+
+
+class Bars(NamedTuple):
+    """Unless they are ``exact``, the chances are rounded from proved bounds."""
+
+    chances: list[Ratio]
+    exact: bool
+
+
+def bars_of(roll: Dice, bins: Bins, cumulative: Cumulative | None) -> Bars:
+    """Give ``bin_chances`` if they are quick, and otherwise as much of them as a bar can show."""
+
+    def proved() -> Bars:
+        ranges = [tail_or_range(*ends, cumulative) for ends in bins.edges]
+        found = logarithms(distribution_of(roll), ranges, _UNSEEN)
+        return Bars([Ratio(10**each) for each in found], exact=False)
+
+    return exact_or_proved(lambda: Bars(bin_chances(roll, bins, cumulative).within(), True), proved)
+
+
+def tail_or_range(
+    first: int, last: int, cumulative: Cumulative | None
+) -> tuple[int | None, int | None]:
+    """Give the range whose chance is shown for some values."""
+    return None if cumulative == "at-most" else first, None if cumulative == "at-least" else last
 
 
 def bin_chances(roll: Dice, bins: Bins, cumulative: Cumulative | None) -> Plan[list[Ratio]]:

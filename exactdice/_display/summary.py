@@ -12,8 +12,8 @@ from exactdice._api.dice import Dice, distribution_of
 from exactdice._base.budget import Budget, BudgetLike
 from exactdice._base.errors import TooExpensive, Unsupported
 from exactdice._base.ratio import Ratio, as_ratio
+from exactdice._certified import quantile
 from exactdice._plans.meter import spending
-from exactdice._plans.plan import Plan
 
 T = TypeVar("T")
 
@@ -42,22 +42,22 @@ def summarise(roll: Dice, budget: BudgetLike, patience: float | None) -> Summary
     """
     omitted: dict[str, Refusal] = {}
 
-    def attempt(names: str, question: Callable[[], Plan[T]], spare: BudgetLike = None) -> T | None:
+    def attempt(names: str, question: Callable[[], T], spare: BudgetLike = None) -> T | None:
         try:
             with spending(spare):
-                return question().within()
+                return question()
         except (TooExpensive, Unsupported) as refusal:
             omitted.update(dict.fromkeys(names.split(), refusal))
             return None
 
     with spending(budget):
         whole, median, modes = distribution_of(roll), None, None
-        moments = attempt("mean variance standard_deviation", whole.moments)
-        low, high = attempt("min max", whole.extremes) or (None, None)
+        moments = attempt("mean variance standard_deviation", lambda: whole.moments().within())
+        low, high = attempt("min max", lambda: whole.extremes().within()) or (None, None)
         if patience:
             spare = allowance(budget, patience)
-            median = attempt("median", lambda: whole.quantile(mpq(1, 2)), spare)
-            modes = attempt("modes", whole.modes, spare)
+            median = attempt("median", lambda: quantile(whole, mpq(1, 2)), spare)
+            modes = attempt("modes", lambda: whole.modes().within(), spare)
     mean, variance = map(as_ratio, moments) if moments else (None, None)
     return Summary(mean, variance, low, high, median, modes, omitted)
 

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from gmpy2 import mpq
 
 if TYPE_CHECKING:
     from exactdice._base.ratio import Ratio
     from exactdice._engine.finite.law import Law
+    from exactdice._engine.unbounded.bounded_below import BoundedBelow
     from exactdice._plans.plan import Plan
 
 #: A mean and a variance.
 Moments = tuple[mpq, mpq]
 
 NO_COUNTS = "this roll can go on for ever, so its outcomes cannot be counted; ask for a probability"
+
+
+class Summand(NamedTuple):
+    """So many independent copies of a roll that is not itself a sum, each times ``scale``."""
+
+    times: int
+    scale: int
+    roll: Law | BoundedBelow
 
 
 class Distribution(Protocol):
@@ -55,6 +65,9 @@ class Distribution(Protocol):
 
     def window(self, low: int, high: int) -> Law:
         """Give a law that is right from ``low`` to ``high``, in its rows and in its tails."""
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        """Take apart so many copies of the roll, each times ``scale``. A number is a roll too."""
 
     def finite(self) -> Law:
         """Give the whole roll as a law, or raise ``Unsupported`` if it is unbounded."""

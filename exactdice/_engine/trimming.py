@@ -25,14 +25,14 @@ from exactdice._tree.die import Die, Run
 from exactdice._tree.faces import score, scored
 from exactdice._tree.modifiers import Scoring
 
-MOST_DROPPED = 200
+FEW = 200  # the most dice that a huge pool may keep, or drop
 _FEWEST_DICE = 20
 _SAMPLE = 6  # levels from which the work of all is estimated
 
 
 def is_few(dropped: int, dice: int) -> bool:
     """Tell whether a ``Trimming`` is worth planning. For a small pool, dealing is as quick."""
-    return dropped <= MOST_DROPPED and dice >= _FEWEST_DICE + 2 * dropped
+    return dropped <= FEW and dice >= _FEWEST_DICE + 2 * dropped
 
 
 class Term(NamedTuple):

@@ -9,15 +9,19 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from itertools import islice
+from math import ceil
+from pathlib import Path
 from typing import Any, TypeVar
 
 from exactdice._base.errors import Unsupported, excerpt
 from exactdice._plans.plan import spreader
 
 T = TypeVar("T")
+
+_MOST_CORES = 8  # joining the pieces of a sum is an eighth of its work, and is not spread
 
 
 @contextmanager
@@ -60,25 +64,39 @@ def result_of(future: Future[T]) -> T:
         raise
 
 
+def cores() -> int:
+    """Count the cores that this process may use, within a container's quota too."""
+    found = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        found = min(found, ceil(quota / period))
+    return min(found, _MOST_CORES)
+
+
 @contextmanager
 def local_processes(jobs: int) -> Iterator[Executor]:
-    """Start processes when the first piece of work comes, and kill them on leaving."""
+    """Start processes, and kill them on leaving."""
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
     # A forked worker is ready at once, where a spawned one would import everything again.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
     others = set(multiprocessing.active_children())
-    try:
-        executor = ProcessPoolExecutor(jobs, context, _become_worker)
-    except OSError as error:
-        raise Unsupported(f"cannot start other processes: {error.strerror or error}") from None
-    try:
-        yield executor
-    finally:
+
+    def kill_workers() -> None:
         for worker in set(multiprocessing.active_children()) - others:
             worker.kill()
-        executor.shutdown(cancel_futures=True)
+
+    with ExitStack() as stack:
+        try:
+            executor = ProcessPoolExecutor(jobs, context, _become_worker)
+            stack.callback(executor.shutdown, cancel_futures=True)
+            stack.callback(kill_workers)
+            executor.submit(int)  # the first piece of work starts them
+        except (OSError, NotImplementedError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise Unsupported(f"cannot start other processes: {cause}") from None
+        yield executor
 
 
 def _become_worker() -> None:

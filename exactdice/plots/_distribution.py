@@ -133,11 +133,13 @@ def _draw_normal(
 
 
 def _caveat(curves: tuple[Curve, ...]) -> str:
-    notes = []
+    notes, bounded = [], any(curve.bounded for curve in curves)
     if any(curve.averaged for curve in curves):
         notes.append("averaged over bins")
     elif not all(curve.complete for curve in curves):
-        notes.append("exact at evenly spaced totals")
+        notes.append(f"{'' if bounded else 'exact '}at evenly spaced totals")
+    if bounded:
+        notes.append("from proved bounds")
     if any(map(_is_cut, curves)):
         notes.append("far tails not drawn")
     return f" ({'; '.join(notes)})" if notes else ""

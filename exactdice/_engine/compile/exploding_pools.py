@@ -11,12 +11,12 @@ from exactdice._base.errors import TooExpensive, Unsupported
 from exactdice._engine.compile.compiler import Compiled
 from exactdice._engine.compile.linear import total_of
 from exactdice._engine.compile.mixtures import mixed
-from exactdice._engine.compile.ranks import kept
+from exactdice._engine.compile.ranks import kept, kept_from_pool
 from exactdice._engine.finite.affine import affine
 from exactdice._engine.finite.kept_exploding import Fixed, kept_from_exploding
 from exactdice._engine.finite.total import Total
 from exactdice._engine.sums.pools import number_passing, plain_pool
-from exactdice._engine.trimming import MOST_DROPPED, Trimming
+from exactdice._engine.trimming import FEW, Trimming
 from exactdice._engine.unbounded.exploding_sum import Chain, ExplodingSum
 from exactdice._engine.unbounded.trimmed import UnboundedTrimmed
 from exactdice._engine.unbounded.unbounded import Unbounded
@@ -92,8 +92,11 @@ def kept_from_chains(
         fixed = [pair for pair in fixed if pair[0]]
         if window:
             return kept_from_exploding(fixed, chained, loop, later_stop.weight, *window, scorings)
-        members = [(number, plain_pool(1, die)) for number, die in fixed]
-        rest = kept(members, kept_ranks(keeps, sum(n for n, _ in fixed)), scorings)
+        ranks = kept_ranks(keeps, sum(number for number, _ in fixed))
+        if len(fixed) == 1:
+            rest = kept_from_pool(*fixed[0], ranks, scorings)
+        else:
+            rest = kept([(number, plain_pool(1, die)) for number, die in fixed], ranks, scorings)
         nothing, scores = Die((Run(0, 0, later_stop.weight),)), scored(loop, scorings)
         extras = [chains(chained, nothing, scores, nothing, scores)] if chained else []
         return total_of([rest, *extras])
@@ -114,7 +117,7 @@ def _trimmed(
         return None
     lowest, highest = (sum(k.number for k in keeps if k.highest == end) for end in (False, True))
     trimming = Trimming(dice, faces.stop, faces.again, lowest, highest, scorings)
-    return Unbounded(UnboundedTrimmed(trimming)) if lowest + highest <= MOST_DROPPED else None
+    return Unbounded(UnboundedTrimmed(trimming)) if lowest + highest <= FEW else None
 
 
 def _fixed_window(dice: int, keeps: list[Keep]) -> tuple[int, range] | None:

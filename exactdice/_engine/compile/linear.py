@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from gmpy2 import mpq
 
-from exactdice._base.errors import TooExpensive, Unsupported
+from exactdice._base.errors import Unsupported
 from exactdice._engine.compile.compiler import Compiled
 from exactdice._engine.finite.affine import Constant, affine
 from exactdice._engine.finite.chance_table import ChanceTable
 from exactdice._engine.finite.law import Law
 from exactdice._engine.sums.copies import Copies
 from exactdice._engine.sums.pools import sum_of_laws, sum_of_pools
-from exactdice._engine.unbounded.arithmetic import added
+from exactdice._engine.unbounded.arithmetic import copied
 from exactdice._engine.unbounded.bounded_below import BoundedBelow, FinitePart
 from exactdice._engine.unbounded.exploding_sum import Chain, ExplodingSum
 from exactdice._engine.unbounded.unbounded import Unbounded, unbounded_sum
@@ -21,7 +21,6 @@ from exactdice._plans.plan import ready
 from exactdice._tree.die import Die
 
 _SMALL_DIE = 1000  # a plain pool of such dice can join the recurrence of exploding ones
-_MOST_COPIES = 200
 
 
 def scaled(roll: Compiled, factor: int, offset: int = 0) -> Compiled:
@@ -58,18 +57,7 @@ def repeated(times: int, roll: Compiled) -> Compiled:
         return roll if times else Constant(0)
     if isinstance(roll, Law):
         return Copies(times, roll)
-
-    def many(part: BoundedBelow) -> BoundedBelow:
-        if isinstance(part, ExplodingSum):
-            chains = [chain._replace(dice=chain.dice * times) for chain in part.chains]
-            return ExplodingSum(chains, part.offset * times)
-        if times > _MOST_COPIES:
-            raise TooExpensive(
-                f"such an unbounded roll can be repeated at most {_MOST_COPIES} times"
-            )
-        return added([part] * times)
-
-    return Unbounded(roll.up and many(roll.up), roll.down and many(roll.down))
+    return Unbounded(*(part and copied(part, times) for part in (roll.up, roll.down)))
 
 
 def bounded_below(roll: Compiled) -> BoundedBelow:

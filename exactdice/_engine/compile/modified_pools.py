@@ -10,15 +10,9 @@ from exactdice._engine.compile.compiler import Compiled
 from exactdice._engine.compile.exploding_pools import Faces, chains, kept_from_chains
 from exactdice._engine.compile.limited_rolls import in_rounds
 from exactdice._engine.compile.linear import repeated
-from exactdice._engine.compile.ranks import kept
-from exactdice._engine.finite.affine import Constant, affine
-from exactdice._engine.finite.kept import Kept
-from exactdice._engine.finite.law import Law
-from exactdice._engine.finite.trimmed import Trimmed
-from exactdice._engine.finite.wide_kept import WideHighest
-from exactdice._engine.sums.alternatives import Alternatives
+from exactdice._engine.compile.ranks import kept, kept_from_pool
+from exactdice._engine.finite.affine import Constant
 from exactdice._engine.sums.pools import plain_pool
-from exactdice._engine.trimming import Trimming, is_few
 from exactdice._plans.meter import require
 from exactdice._tree.die import Die, Run
 from exactdice._tree.faces import scored, shifted, split, weighted
@@ -35,7 +29,6 @@ from exactdice._tree.stages import Stages, explosive_faces, ranking_stages, stag
 
 _MOST_FACES = 100_000  # of a die that explodes
 _MOST_ROUNDS = 10  # each is a mixture inside the one before
-_NARROW = 20  # the whole table of a keep of dice with no more faces is about as quick as one tail
 _FACE_SECONDS = 3e-6  # to work out the function of such a die
 
 
@@ -48,7 +41,7 @@ def modified(dice: int, die: Die, modifiers: Sequence[Modifier]) -> Compiled:
         return Constant(0)
     if not found.rest:
         if not found.explode:
-            return _kept(dice, found.die, kept_ranks(found.keeps, dice), found.scorings)
+            return kept_from_pool(dice, found.die, kept_ranks(found.keeps, dice), found.scorings)
         if fast := _exploding(dice, found, found.explode):
             return fast
     elif fast := _limited(dice, die, found):
@@ -56,21 +49,6 @@ def modified(dice: int, die: Die, modifiers: Sequence[Modifier]) -> Compiled:
     if all(map(acts_on_each_die, modifiers)):
         return repeated(dice, pool_by_hands(1, die, modifiers))
     return pool_by_hands(dice, die, modifiers)
-
-
-def _kept(dice: int, die: Die, ranks: range, scorings: Sequence[Scoring]) -> Compiled:
-    if ranks.stop - ranks.start < 2:
-        return kept([(dice, plain_pool(1, die))], ranks, scorings)
-    forms: list[Law] = [Kept([(dice, plain_pool(1, die))], ranks, scorings, die)]
-    number, lowest, highest = ranks.stop - ranks.start, dice - ranks.stop, ranks.start
-    if is_few(lowest + highest, dice):
-        trimming = Trimming(dice, die, Die(()), lowest, highest, scorings)
-        forms.insert(0, Trimmed(forms[0], trimming))
-    if die.size > max(number, _NARROW) and not (scorings or (lowest and highest)):
-        sign = -1 if highest else 1
-        turned = Die.of(Run(a, b, w) if sign > 0 else Run(-b, -a, w) for a, b, w in die.runs)
-        forms.append(affine(WideHighest(dice, number, turned), sign))
-    return Alternatives(*forms) if forms[1:] else forms[0]
 
 
 def _limited(dice: int, written: Die, found: Stages) -> Compiled | None:

@@ -7,18 +7,25 @@ from collections.abc import Sequence
 from exactdice._base.errors import Unsupported
 from exactdice._engine.compile.compiler import Compiled
 from exactdice._engine.compile.linear import bounded_below, repeated, scaled, total_of
-from exactdice._engine.finite.affine import Constant
+from exactdice._engine.finite.affine import Constant, affine
 from exactdice._engine.finite.arithmetic import Image
 from exactdice._engine.finite.extreme import Greatest, least
 from exactdice._engine.finite.kept import Kept
 from exactdice._engine.finite.law import Law
 from exactdice._engine.finite.total import Total
+from exactdice._engine.finite.trimmed import Trimmed
+from exactdice._engine.finite.wide_kept import WideHighest
+from exactdice._engine.sums.alternatives import Alternatives
+from exactdice._engine.sums.pools import plain_pool
+from exactdice._engine.trimming import Trimming, is_few
 from exactdice._engine.unbounded.bounded_below import FinitePart
 from exactdice._engine.unbounded.kept import UnboundedKept, capped
 from exactdice._engine.unbounded.unbounded import Unbounded
 from exactdice._tree.die import Die, Run
 from exactdice._tree.faces import score, scored, thresholds
 from exactdice._tree.modifiers import Clamp, Scoring
+
+_NARROW = 20  # the whole table of a keep of dice with no more faces is about as quick as one tail
 
 #: Pairs (how many, roll).
 Members = Sequence[tuple[int, Compiled]]
@@ -55,6 +62,22 @@ def kept(members: Members, ranks: range, scorings: Sequence[Scoring] = ()) -> Co
             -1,
         )
     return _kept_unbounded(members, ranks)
+
+
+def kept_from_pool(dice: int, die: Die, ranks: range, scorings: Sequence[Scoring]) -> Compiled:
+    """As ``kept``, for equal dice. Those have more methods."""
+    if ranks.stop - ranks.start < 2 or ranks == range(dice):
+        return kept([(dice, plain_pool(1, die))], ranks, scorings)
+    forms: list[Law] = [Kept([(dice, plain_pool(1, die))], ranks, scorings, die)]
+    number, lowest, highest = ranks.stop - ranks.start, dice - ranks.stop, ranks.start
+    if is_few(lowest + highest, dice):
+        trimming = Trimming(dice, die, Die(()), lowest, highest, scorings)
+        forms.insert(0, Trimmed(forms[0], trimming))
+    if die.size > max(number, _NARROW) and not (scorings or (lowest and highest)):
+        sign = -1 if highest else 1
+        turned = Die.of(Run(a, b, w) if sign > 0 else Run(-b, -a, w) for a, b, w in die.runs)
+        forms.append(affine(WideHighest(dice, number, turned), sign))
+    return Alternatives(*forms) if forms[1:] else forms[0]
 
 
 def _scored(roll: Compiled, scorings: Sequence[Scoring]) -> Compiled:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from gmpy2 import mpq, mpz
 
-from exactdice._engine.distribution import Moments
+from exactdice._engine.distribution import Moments, Summand
 from exactdice._engine.finite.counts import Counts, Rows, gathered
 from exactdice._engine.finite.law import Asked, Law, Weigher
 from exactdice._engine.finite.total import Total
@@ -62,6 +64,10 @@ class _Affine(Law):
         )
         self.tight, self.symmetric, self.gapless = inner.tight, inner.symmetric, inner.gapless
         self.inner, self.scale, self.offset, self.ways = inner, scale, offset, ways
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        yield from self.inner.summands(times, scale * self.scale)
+        yield Summand(times, scale, Constant(self.offset))
 
     def _inverse(self, value: int) -> int:
         return (value - self.offset) // self.scale

@@ -36,19 +36,19 @@ class Image(Tabled):
         tight: bool = False,
     ) -> None:
         super().__init__(*ends, inner.total, size=inner.size, effort=1 + 4 * inner.effort)
-        self._inner, self._function, self._reaching = inner.as_part(), function, reaching
+        self.inner, self._function, self.reaching = inner.as_part(), function, reaching
         self.tight = tight
 
     def tabulate(self) -> Plan[Counts]:
         def mapped(rows: Rows) -> Counts:
             return gathered((self._function(value), ways) for value, ways in rows)
 
-        inner = self._inner
+        inner = self.inner
         seconds = cost.amount(inner.size) * (4 * cost.STEP + self.total.addition)
         return inner.rows(inner.low, inner.high).then(mapped, seconds)
 
     def _at_most(self, value: int) -> Plan[mpz]:
-        direct = [self._inner.between(*self._reaching(value))] if self._reaching else []
+        direct = [self.inner.between(*self.reaching(value))] if self.reaching else []
         return cheapest([super()._at_most(value), *direct])
 
     def _count(self, value: int) -> Plan[mpz]:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 from math import gcd
 
 from gmpy2 import mpz
 
-from exactdice._engine.distribution import Moments, moments_of_sum
+from exactdice._engine.distribution import Moments, Summand, moments_of_sum
 from exactdice._engine.finite.counts import Counts, Rows, dense, gathered
 from exactdice._engine.finite.law import Asked, Law, Weigher, weighed
 from exactdice._kernels.kronecker import dense_product
@@ -38,6 +39,10 @@ class Convolution(Law):
         self.symmetric = left.symmetric and right.symmetric
         self._left, self._right = left.as_part(), right.as_part()
         self._orders = (self._left, self._right), (self._right, self._left)
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        for part in self._orders[0]:
+            yield from part.summands(times, scale)
 
     def _moments(self) -> Plan[Moments]:
         return combine(moments_of_sum, self._left.moments(), self._right.moments())

@@ -35,7 +35,7 @@ class Greatest(Law):
             effort=1 + 3 * sum(law.effort for law in laws),
         )
         self.tight = all(law.tight for law in laws)
-        self._members = [(number, law.as_part()) for number, law in members]
+        self.members = [(number, law.as_part()) for number, law in members]
         self._powering = len(laws) * (2 * cost.multiply(self.bits) + 4 * cost.STEP)
 
     def tabulate(self) -> Plan[Counts]:
@@ -51,19 +51,19 @@ class Greatest(Law):
 
         rows = cost.amount(self.size)
         seconds = rows * (
-            15 * cost.STEP + self._powering + (len(self._members) + 1) * self.total.addition
+            15 * cost.STEP + self._powering + (len(self.members) + 1) * self.total.addition
         )
-        return combine(differences, *(law.table() for _, law in self._members), seconds=seconds)
+        return combine(differences, *(law.table() for _, law in self.members), seconds=seconds)
 
     def _product(self, *tails: mpz) -> mpz:
-        pairs = zip(tails, self._members, strict=True)
+        pairs = zip(tails, self.members, strict=True)
         return prod(
             (tail if tail <= 1 and tail == int(tail) else tail**n for tail, (n, _) in pairs),
             start=mpz(1),
         )
 
     def _at_most(self, value: int) -> Plan[mpz]:
-        tails = (law.at_most(value) for _, law in self._members)
+        tails = (law.at_most(value) for _, law in self.members)
         return combine(
             self._product, *tails, seconds=self._powering, memory=cost.working(self.bits)
         )

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import compress, count
 from math import prod
+from typing import Any
 
 from gmpy2 import mpq, mpz
 
@@ -43,7 +44,7 @@ class Kept(Tabled):
         scorings: Sequence[Scoring] = (),
         die: Die | None = None,
     ) -> None:
-        self._members, self._ranks, self._scorings, self._die = members, ranks, scorings, die
+        self.members, self.ranks, self.scorings, self._die = members, ranks, scorings, die
         self._dice, kept = sum(number for number, _ in members), ranks.stop - ranks.start
         laws = [law for _, law in members]
         span = Die((Run(min(law.low for law in laws), max(law.high for law in laws)),))
@@ -89,37 +90,47 @@ class Kept(Tabled):
 
         Gives whole counts, and the factor by which the members' fractions were made whole.
         """
-        ranks, dice = self._ranks, self._dice
-        sign = -1 if ranks.stop > dice - ranks.start else 1
-        ranks = range(dice - ranks.stop, dice - ranks.start) if sign < 0 else ranks
-        floor = 0 if limit is None else min(law.low for _, law in self._members)
-        base = floor * (ranks.stop - ranks.start)
 
         def run(*tables: Counts) -> tuple[Counts, mpz]:
             kinds: list[Kind] = []
             scale = mpz(1)
-            for (number, _), table in zip(self._members, tables, strict=True):
+            for (number, _), table in zip(self.members, tables, strict=True):
                 counts, denominator = integral(table)
-                kinds.append((number, {sign * face: ways for face, ways in counts.items()}))
+                kinds.append((number, counts))
                 scale *= denominator**number if denominator > 1 else 1
-            sums = ranked_sum(
-                kinds,
-                ranks,
-                lambda face: score(sign * face, self._scorings) - floor,
-                None if limit is None else limit - base,
-            )
-            return {base + at: ways for at, ways in sums.items()}, scale
+            return self.deal(kinds, limit, mpz(1)), scale
 
-        spread = self._spread if limit is None else self._spread // (ranks.stop - ranks.start) + 1
-        numbers = [number for number, _ in self._members]
-        seconds, memory = dealing_cost(numbers, ranks, self._faces, spread, self.bits, len(numbers))
-        tables = (law.table() for _, law in self._members)
+        seconds, memory = self.dealing(self.bits, limit)
+        tables = (law.table() for _, law in self.members)
         return combine(run, *tables, seconds=seconds, memory=memory, name=DEALING)
+
+    def deal(self, kinds: Sequence[Kind], limit: int | None, one: Any) -> dict[int, Any]:
+        """Do the work of ``dealt``, given the members' weights as numbers like ``one``."""
+        sign, ranks = nearer_end(self.ranks, self._dice)
+        floor = 0 if limit is None else min(law.low for _, law in self.members)
+        base = floor * (ranks.stop - ranks.start)
+        sums = ranked_sum(
+            [(number, {sign * face: w for face, w in faces.items()}) for number, faces in kinds],
+            ranks,
+            lambda face: score(sign * face, self.scorings) - floor,
+            None if limit is None else limit - base,
+            one=one,
+        )
+        return {base + at: ways for at, ways in sums.items()}
+
+    def dealing(self, bits: float, limit: int | None = None) -> tuple[float, float]:
+        """Estimate the seconds and bytes of ``deal``, for numbers of this size."""
+        ranks, numbers = (
+            nearer_end(self.ranks, self._dice)[1],
+            [number for number, _ in self.members],
+        )
+        spread = self._spread if limit is None else self._spread // (ranks.stop - ranks.start) + 1
+        return dealing_cost(numbers, ranks, self._faces, spread, bits, len(numbers))
 
     def _blocks(self) -> tuple[int, Plan[Blocks]] | None:
         """Plan the fast methods, if the kept dice are equal and at one end."""
-        die, ranks, dice = self._die, self._ranks, self._dice
-        if not die or self._scorings or (ranks.start and ranks.stop < dice):
+        die, ranks, dice = self._die, self.ranks, self._dice
+        if not die or self.scorings or (ranks.start and ranks.stop < dice):
             return None
         sign, keep = 1 if ranks.start == 0 else -1, ranks.stop - ranks.start
         runs = die.runs if sign > 0 else [(-b, -a, w) for a, b, w in reversed(die.runs)]
@@ -154,6 +165,12 @@ class Kept(Tabled):
                 fresh[place] += counts[place]
             counts |= fresh
         return dict(sorted(counts.items()))
+
+
+def nearer_end(ranks: range, dice: int) -> tuple[int, range]:
+    """Give 1 and the ranks or, if they are nearer the lowest die, -1 and the ranks from there."""
+    turned = range(dice - ranks.stop, dice - ranks.start)
+    return (-1, turned) if ranks.stop > turned.stop else (1, ranks)
 
 
 def ranked_total(values: list[tuple[int, int]], ranks: range) -> int:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from math import prod
+from typing import Any
 
 from gmpy2 import mpq, mpz
 
 from exactdice._engine.finite.affine import Constant
 from exactdice._engine.finite.chance_table import ChanceTable
-from exactdice._engine.finite.counts import Chances
 from exactdice._engine.finite.kept import DEALING, dealing_cost, ranked_total
 from exactdice._engine.finite.law import Law
 from exactdice._engine.finite.total import Total
@@ -22,6 +24,15 @@ from exactdice._tree.selectors import Test
 
 #: Pairs (how many, die).
 Fixed = list[tuple[int, Die]]
+
+
+class KeptFromExploding(ChanceTable):
+    """Such a keep. Its chances can also be worked out in other numbers than GMP's."""
+
+    #: Gives the chances, from functions that make a whole number and a fraction.
+    deal: Callable[[Callable[[int], Any], Callable[[int, int], Any]], dict[int, Any]]
+    #: Estimates its seconds and bytes, for numbers of so many bits.
+    dealing: Callable[[float], tuple[float, float]]
 
 
 def kept_from_exploding(
@@ -42,16 +53,16 @@ def kept_from_exploding(
     if not kept:
         return Constant(0, Total(counted=False))
 
-    def run() -> Chances:
+    def run(whole: Callable[[int], Any], fraction: Callable[[int, int], Any]) -> dict[int, Any]:
         kinds: list[Kind] = [
-            (number, {sign * face: mpz(ways) for face, ways in die.faces()})
+            (number, {sign * face: whole(ways) for face, ways in die.faces()})
             for number, die in fixed
         ]
         if chained:
-            kinds.append((-chained, {sign * face: mpq(-w, weight) for face, w in loop.faces()}))
-        sums = ranked_sum(kinds, ranks, lambda face: score(sign * face, scorings))
-        outcomes = prod(mpz(die.weight) ** number for number, die in fixed)
-        each = mpq(stopping, weight) ** chained / outcomes
+            kinds.append((-chained, {sign * f: fraction(-w, weight) for f, w in loop.faces()}))
+        sums = ranked_sum(kinds, ranks, lambda face: score(sign * face, scorings), one=whole(1))
+        outcomes = prod(whole(die.weight) ** number for number, die in fixed)
+        each = fraction(stopping, weight) ** chained / outcomes
         return {total: ways * each for total, ways in sums.items()}
 
     # Each face weighs as many as the kinds of dice that have it.
@@ -68,9 +79,15 @@ def kept_from_exploding(
     last = ranked_total(floors, range(ranks.stop - 1, ranks.stop))
     reached = Test(">=", last) if sign > 0 else Test("<=", -last)
     dealt = split(faces, reached)[0] if dice >= ranks.stop else faces
-    seconds, memory = dealing_cost(numbers, ranks, dealt.size, spread, dealt_bits, sharing)
-    reducing = cost.amount(cost.multisets(dealt.size, kept, kept * spread + 1)) + 6 * cost.amount(
-        loop.size * ranks.stop
-    )
+    reducing = cost.amount(cost.multisets(dealt.size, kept, kept * spread + 1))
+    reducing += 6 * cost.amount(loop.size * ranks.stop)
+
+    def dealing(size: float) -> tuple[float, float]:
+        return dealing_cost(numbers, ranks, dealt.size, spread, size, sharing)
+
+    seconds, memory = dealing(dealt_bits)
     seconds += reducing * cost.gcd(dealt_bits) / 2
-    return ChanceTable(min(ends), max(ends), bits, method(DEALING, run, seconds, memory))
+    chances = method(DEALING, partial(run, mpz, mpq), seconds, memory)
+    law = KeptFromExploding(min(ends), max(ends), bits, chances)
+    law.deal, law.dealing = run, dealing
+    return law

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gmpy2 import mpq, mpz
 
 from exactdice._base.ratio import Ratio
-from exactdice._engine.distribution import Moments
+from exactdice._engine.distribution import Moments, Summand
 from exactdice._engine.finite import quantile
 from exactdice._engine.finite.counts import Counts, Rows, added_up, measured, peaks, picked
 from exactdice._engine.finite.total import Total
@@ -194,6 +194,9 @@ class Law(ABC):
     def window(self, low: int, high: int) -> Law:
         return self
 
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        yield Summand(times, scale, self)
+
     def finite(self) -> Law:
         return self
 
@@ -303,6 +306,9 @@ class _FromTable(Tabled):
 
     def moments(self) -> Plan[Moments]:
         return self._law.moments()
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        return self._law.summands(times, scale)
 
     def extremes(self) -> Plan[tuple[int, int]]:
         return self._law.extremes()

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from gmpy2 import mpz
 
-from exactdice._engine.distribution import Moments
+from exactdice._engine.distribution import Moments, Summand
 from exactdice._engine.finite.counts import Counts, Rows
 from exactdice._engine.finite.law import Asked, Law, Weigher
 from exactdice._plans.plan import Plan, cheapest
@@ -25,6 +27,9 @@ class Alternatives(Law):
         )
         self.tight, self.symmetric, self.gapless = first.tight, first.symmetric, first.gapless
         self._forms = forms
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        return self._forms[0].summands(times, scale)
 
     def tabulate(self) -> Plan[Counts]:
         return cheapest(form.tabulate() for form in self._forms)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from math import log2
 
 from gmpy2 import mpz
 
-from exactdice._engine.distribution import Moments
+from exactdice._engine.distribution import Moments, Summand
 from exactdice._engine.finite.counts import Rows
 from exactdice._engine.finite.law import Law
 from exactdice._engine.sums.equal_dice import splitting_seconds
 from exactdice._engine.sums.group import Group, group_moments
+from exactdice._engine.sums.one_die import dice_of
 from exactdice._kernels.coins import coin_counts, coin_tail
 from exactdice._plans import cost
 from exactdice._plans.plan import Plan, method, ready, spreader
@@ -29,6 +31,9 @@ class Coins(Law):
         self.group = group
         self.coins = group.dice
         self.tails, self.heads = (run.weight for run in group.die.runs)
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        return dice_of([self.group], times, scale)
 
     def _moments(self) -> Plan[Moments]:
         return ready(group_moments([self.group]))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
 from gmpy2 import mpq, mpz
 
-from exactdice._engine.distribution import Moments
+from exactdice._engine.distribution import Moments, Summand
 from exactdice._engine.finite.counts import Counts, Rows, as_count, integral
 from exactdice._engine.finite.law import Law
 from exactdice._engine.sums.equal_dice import splitting_seconds
@@ -35,6 +35,9 @@ class Copies(Law):
         )
         self.tight, self.symmetric = roll.tight, roll.symmetric
         self.times, self.roll = times, roll
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        return self.roll.summands(times * self.times, scale)
 
     def _moments(self) -> Plan[Moments]:
         return self.roll.moments().then(lambda one: (self.times * one[0], self.times * one[1]))

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from math import log2
 
 from gmpy2 import mpq, mpz
 
-from exactdice._engine.distribution import Moments
+from exactdice._engine.distribution import Moments, Summand
 from exactdice._engine.finite.counts import Counts, Rows, as_count, integral
 from exactdice._engine.finite.law import Asked, Law, Weigher
 from exactdice._engine.sums.group import Group, group_moments, uniform_modes
+from exactdice._engine.sums.one_die import dice_of
 from exactdice._kernels.inclusion_exclusion import (
     by_binary_splitting,
     by_fresh_binomials,
@@ -39,6 +41,9 @@ class EqualDice(Law):
         super().__init__(0, group.span, group.total)
         self.group = group
         self.dice, self.sides = group.dice, group.die.size
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        return dice_of([self.group], times, scale)
 
     def _moments(self) -> Plan[Moments]:
         return ready(group_moments([self.group]))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from math import gcd
 
-from exactdice._engine.distribution import Moments
+from exactdice._engine.distribution import Moments, Summand
 from exactdice._engine.finite.law import Law
 from exactdice._engine.finite.total import Total
 from exactdice._engine.sums.group import Group, group_moments, uniform_modes
+from exactdice._engine.sums.one_die import dice_of
 from exactdice._plans.plan import Plan, ready
 
 
@@ -26,6 +28,9 @@ class GroupSum(Law):
         self.dice = sum(group.dice for group in groups)
         self.gapless = all(group.is_uniform and group.stride == 1 for group in groups)
         self.symmetric = all(g.is_uniform or g == g.reflected() for g in groups)
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        return dice_of(self.groups, times, scale)
 
     def _moments(self) -> Plan[Moments]:
         return ready(group_moments(self.groups))

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from math import gcd
 
 from gmpy2 import mpz
 
-from exactdice._engine.distribution import Moments
+from exactdice._engine.distribution import Moments, Summand
 from exactdice._engine.finite.counts import Rows
 from exactdice._engine.finite.law import Law
 from exactdice._engine.finite.total import Total
@@ -34,10 +35,10 @@ class OneDie(Law):
             (run.first + other.last, run.weight) == (low + high, other.weight)
             for run, other in zip(runs, reversed(runs), strict=True)
         )
-        self._die, self._seconds = die, len(runs) * 5 * cost.linear(self.bits)
+        self.die, self._seconds = die, len(runs) * 5 * cost.linear(self.bits)
 
     def modes(self) -> Plan[list[range]]:
-        runs = self._die.runs
+        runs = self.die.runs
         if self.step > 1:
             return super().modes()
         most = max(run.weight for run in runs)
@@ -45,7 +46,7 @@ class OneDie(Law):
 
     def _rows(self, low: int, high: int) -> Plan[Rows]:
         def faces() -> Rows:
-            for first, last, weight in self._die.runs:
+            for first, last, weight in self.die.runs:
                 ways = mpz(weight)
                 for face in range(max(first, low), min(last, high) + 1):
                     yield face, ways
@@ -54,10 +55,15 @@ class OneDie(Law):
 
     def _at_most(self, value: int) -> Plan[mpz]:
         def weigh() -> mpz:
-            runs = self._die.runs
+            runs = self.die.runs
             return mpz(sum(w * (min(b, value) - a + 1) for a, b, w in runs if a <= value))
 
         return method(FACES, weigh, self._seconds, 0)
 
     def _moments(self) -> Plan[Moments]:
-        return ready(group_moments([Group(1, self._die)]))
+        return ready(group_moments([Group(1, self.die)]))
+
+
+def dice_of(groups: list[Group], times: int, scale: int) -> Iterator[Summand]:
+    """Give the summands of so many copies of some groups."""
+    return (Summand(times * dice, scale * stride, OneDie(die)) for dice, die, stride in groups)

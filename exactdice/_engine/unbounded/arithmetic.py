@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from gmpy2 import gcd, mpq, mpz
 
 from exactdice._base.errors import Unsupported
-from exactdice._engine.distribution import Moments, moments_of_sum
+from exactdice._engine.distribution import Moments, Summand, moments_of_sum
 from exactdice._engine.finite.branches import Answers, Branches, moments_of_choice
 from exactdice._engine.finite.counts import Counts, dense, gathered
 from exactdice._engine.unbounded.bounded_below import (
@@ -37,6 +37,14 @@ def added(parts: Sequence[BoundedBelow]) -> BoundedBelow:
     while len(rest) > 1:
         rest = [*rest[2:], _Sum(*rest[:2])]
     return rest[0]
+
+
+def copied(part: BoundedBelow, times: int) -> BoundedBelow:
+    """Add two or more copies of a roll."""
+    if isinstance(part, ExplodingSum):
+        chains = [chain._replace(dice=chain.dice * times) for chain in part.chains]
+        return ExplodingSum(chains, part.offset * times)
+    return _Copies(part, times)
 
 
 def stretched(part: BoundedBelow, scale: int) -> BoundedBelow:
@@ -69,6 +77,10 @@ class _Sum(BoundedBelow):
         self._left, self._right = left, right
         self.low, self.tight = left.low + right.low, left.tight and right.tight
 
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        for part in self._left, self._right:
+            yield from part.summands(times, scale)
+
     def _bits(self, high: int) -> float:
         return self._left.bits(high - self._right.low) + self._right.bits(high - self._left.low)
 
@@ -97,12 +109,28 @@ class _Sum(BoundedBelow):
         )
 
 
+class _Copies(_Sum):
+    """Several copies of a roll, added by repeated doubling."""
+
+    def __init__(self, one: BoundedBelow, times: int) -> None:
+        self._one, self._times, rest = one, times, one
+        for bit in f"{times - 1:b}"[1:]:
+            rest = _Sum(rest, rest) if bit == "0" else _Sum(_Sum(rest, rest), one)
+        super().__init__(rest, one)
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        return self._one.summands(times * self._times, scale)
+
+
 class _Stretched(BoundedBelow):
     """A roll times a positive number k: its function at x^k."""
 
     def __init__(self, inner: BoundedBelow, scale: int) -> None:
         self._inner, self._scale = inner, scale
         self.low, self.tight = inner.low * scale, inner.tight
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        return self._inner.summands(times, scale * self._scale)
 
     def _bits(self, high: int) -> float:
         return self._inner.bits(high // self._scale)

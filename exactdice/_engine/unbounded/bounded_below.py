@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from math import prod
 from typing import Any, NamedTuple
 
 from gmpy2 import gcd, mpq, mpz
 
 from exactdice._base.digits import Integer
-from exactdice._engine.distribution import Moments
+from exactdice._engine.distribution import Moments, Summand
 from exactdice._engine.finite.counts import Counts, integral
 from exactdice._engine.finite.law import Law
 from exactdice._kernels.polynomials import times, trimmed
@@ -81,6 +81,10 @@ class BoundedBelow(ABC):
         """Give the mean and the variance."""
         return shared(self._moments(), keep=True)
 
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        """As for any ``Distribution``."""
+        yield Summand(times, scale, self)
+
     def at_most(self, value: int) -> Plan[mpq]:
         """Give the probability of a value or less."""
         return self.prefix(value).then(
@@ -138,6 +142,9 @@ class FinitePart(BoundedBelow):
 
     def __init__(self, law: Law) -> None:
         self.law, self.low, self.tight = law, law.low, law.tight
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        return self.law.summands(times, scale)
 
     def _prefix(self, high: int) -> Plan[Prefix]:
         law = self.law

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from gmpy2 import mpq, mpz
 
 from exactdice._base.digits import Integer
-from exactdice._engine.distribution import Moments
+from exactdice._engine.distribution import Moments, Summand
+from exactdice._engine.finite.affine import Constant
 from exactdice._engine.unbounded.bounded_below import BoundedBelow, Factor, Poles, Prefix, cumulants
 from exactdice._kernels.product_of_powers import product_counts
 from exactdice._plans import cost
@@ -57,6 +58,11 @@ class ExplodingSum(BoundedBelow):
         self.chains = [chain._replace(dice=number) for chain, number in dice.items() if number]
         self.offset = offset
         self.low = offset + sum(chain.dice * chain.low for chain in self.chains)
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        for chain in self.chains:
+            yield Summand(times * chain.dice, scale, ExplodingSum([chain._replace(dice=1)]))
+        yield Summand(times, scale, Constant(self.offset))
 
     def _bits(self, high: int) -> float:
         reach = max(0, high - self.low)

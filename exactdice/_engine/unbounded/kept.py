@@ -49,7 +49,7 @@ class UnboundedKept(BoundedBelow):
     """
 
     def __init__(self, members: Sequence[tuple[int, BoundedBelow]], ranks: range) -> None:
-        self._members, self._ranks = members, ranks
+        self.members, self.ranks = members, ranks
         self._kept = ranks.stop - ranks.start
         self._floor = min(part.low for _, part in members)
         self.low = ranked_total([(number, part.low) for number, part in members], ranks)
@@ -61,17 +61,17 @@ class UnboundedKept(BoundedBelow):
 
     def _bits(self, high: int) -> float:
         return sum(
-            cost.amount(number) * part.bits(self._cap(high) - 1) for number, part in self._members
+            cost.amount(number) * part.bits(self._cap(high) - 1) for number, part in self.members
         )
 
     def _prefix(self, high: int) -> Plan[Prefix]:
-        members = [(number, capped(part, self._cap(high))) for number, part in self._members]
+        members = [(number, capped(part, self._cap(high))) for number, part in self.members]
         dice = sum(number for number, _ in members)
-        if self._ranks in (range(1), range(dice - 1, dice)):
-            law = (least if self._ranks.start else Greatest)(members)
+        if self.ranks in (range(1), range(dice - 1, dice)):
+            law = (least if self.ranks.start else Greatest)(members)
             table = law.table().then(integral, cost.amount(high - self.low) * law.total.addition)
         else:
-            law = Kept(members, self._ranks)
+            law = Kept(members, self.ranks)
             table = law.dealt(limit=high)
 
         def reached(whole: tuple[Counts, mpz], total: mpz) -> Prefix:
@@ -81,9 +81,9 @@ class UnboundedKept(BoundedBelow):
         return combine(reached, table, law.total.plan(), seconds=cost.multiply(law.bits))
 
     def _moments(self) -> Plan[Moments]:
-        if all(len(factor) == 2 for _, part in self._members for factor in part.poles()[0]):
+        if all(len(factor) == 2 for _, part in self.members for factor in part.poles()[0]):
             return super()._moments()
-        return kept_moments(self._members, self._ranks)
+        return kept_moments(self.members, self.ranks)
 
     def _poles(self) -> tuple[Poles, int]:
         """When the top j members all rise by one period, the chance falls by their joint ratio.
@@ -93,22 +93,22 @@ class UnboundedKept(BoundedBelow):
         """
         terms: list[tuple[int, mpq, int, int]] = []  # period, ratio, multiplicity, member
         onset = self._floor
-        for member, (_, part) in enumerate(self._members):
+        for member, (_, part) in enumerate(self.members):
             found, excess = part.poles()
             order = sum(found.values())  # factors may share roots, so allow each the whole order
             terms += [(*periodic(factor), order, member) for factor in found]
             onset = max(onset, excess + 1, part.low)
-        most = sum(self._members[member][0] for member in {term[3] for term in terms})
+        most = sum(self.members[member][0] for member in {term[3] for term in terms})
         if cost.multisets(len(terms) + 1, most, _MOST_SUBSETS) == _MOST_SUBSETS:
             raise TooExpensive("too many exploding dice are kept from for their exact mean")
         poles: Poles = Counter()
-        for top in range(self._ranks.start + 1, most + 1):
-            kept = min(top, self._ranks.stop) - self._ranks.start
+        for top in range(self.ranks.start + 1, most + 1):
+            kept = min(top, self.ranks.stop) - self.ranks.start
             level: Poles = Counter()
             for chosen in combinations_with_replacement(terms, top):
                 tick()
                 used = Counter(term[3] for term in chosen)
-                if all(times <= self._members[member][0] for member, times in used.items()):
+                if all(times <= self.members[member][0] for member, times in used.items()):
                     period = lcm(*(term[0] for term in chosen))
                     if period * kept > _LONGEST_PERIOD:
                         raise TooExpensive("these dice explode by too much for their exact mean")

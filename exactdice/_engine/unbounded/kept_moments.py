@@ -11,13 +11,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, product
 from math import comb, log2, prod
-from operator import add, sub
+from operator import add, mul, sub
 
 from gmpy2 import mpq, mpz
 
 from exactdice._base.errors import TooExpensive, Unsupported
 from exactdice._engine.distribution import Moments
-from exactdice._engine.unbounded.bounded_below import BoundedBelow, Factor, degree, expanded
+from exactdice._engine.unbounded.bounded_below import BoundedBelow, Factor, Poles, degree, expanded
 from exactdice._kernels.polynomials import minus
 from exactdice._kernels.recurrent_sums import (
     Product,
@@ -78,14 +78,17 @@ def kept_moments(members: Sequence[tuple[int, BoundedBelow]], ranks: range) -> P
         return mean + floor * kept(ranks.stop), 2 * nested - diagonal - mean * mean
 
     def seconds(chosen: _Set, inner: _Set) -> float:
-        """A sum on its own takes twice the bits of its bound, and a nested one a little over them."""
+        """One sum takes twice the bits of its bound, and a nested one a little over its bounds."""
         bits = _bits(parts, rates, chosen)
         bits = 1.3 * (bits + _bits(parts, rates, inner)) if inner else 2 * bits
-        length = bits / sum(rate * power for rate, power in zip(rates, chosen, strict=True))
-        terms = 3 * sum(len(f) * n for part in parts for f, n in part.poles()[0].items())
-        each = (terms + 20) * cost.STEP + 3 * cost.linear(bits) + 0.6 * cost.multiply(bits / 4)
+        rate = sum(map(mul, rates, chosen))
+        length, longest = bits / rate, bits * max(0, sum(map(mul, growths, chosen)) / rate - 1)
+        terms = 3 * sum(len(factor) * n for each in poles for factor, n in each.items())
+        each = (terms + 20) * cost.STEP + 3 * cost.linear(bits) + cost.multiply(longest / 2)
         return length * each + bits * cost.linear(bits)
 
+    poles = [part.poles()[0] for part in parts]
+    growths = [log2(_lead(each)) / min((f[1][0] for f in each), default=1) for each in poles]
     work = sum(seconds(chosen, ()) for chosen in sets) + sum(seconds(c, b) for _, b, c in pairs)
     memory = 20 * cost.working(_bits(parts, rates, numbers))
     fractions = (part.fraction() for part in parts)
@@ -95,7 +98,7 @@ def kept_moments(members: Sequence[tuple[int, BoundedBelow]], ranks: range) -> P
 def _newton(
     numbers: Sequence[int], function: Callable[[int], int], at: int = 0
 ) -> Iterator[tuple[_Set, int]]:
-    """Yield each kind of set with its weight: how many there are, times the difference of its size."""
+    """Yield each kind of set, with how many there are times the difference of that order."""
     for chosen in product(*(range(number + 1) for number in numbers)):
         size = sum(chosen)
         steps = ((-1) ** (size - k) * comb(size, k) * function(at + k) for k in range(size + 1))
@@ -114,9 +117,12 @@ def _tail(
 
 def _bits(parts: Sequence[BoundedBelow], rates: Sequence[float], chosen: _Set) -> float:
     poles = [part.poles()[0] for part in parts]
-    leads = (prod(factor[0][1] ** power for factor, power in each.items()) for each in poles)
     orders = (max(1, degree(each)) for each in poles)
-    return 200 + determinant_bits(list(zip(orders, leads, rates, chosen, strict=True)))
+    return 200 + determinant_bits(list(zip(orders, map(_lead, poles), rates, chosen, strict=True)))
+
+
+def _lead(poles: Poles) -> int:
+    return int(prod(factor[0][1] ** power for factor, power in poles.items()))
 
 
 def _rate(part: BoundedBelow) -> float:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NoReturn
 
@@ -11,7 +11,7 @@ from gmpy2 import mpq, mpz
 
 from exactdice._base.errors import Unsupported
 from exactdice._base.ratio import Ratio, as_ratio
-from exactdice._engine.distribution import NO_COUNTS, Moments, moments_of_sum
+from exactdice._engine.distribution import NO_COUNTS, Moments, Summand, moments_of_sum
 from exactdice._engine.finite.affine import affine
 from exactdice._engine.finite.chance_table import ChanceTable
 from exactdice._engine.finite.counts import Chances, Counts, gathered
@@ -108,6 +108,11 @@ class Unbounded:
         low = low - 1 if self.low is None else max(low, self.low) - 1
         high = high + 1 if self.high is None else min(high, self.high) + 1
         return self.clamped(low, max(low, high))
+
+    def summands(self, times: int = 1, scale: int = 1) -> Iterator[Summand]:
+        for sign, part in (1, self.up), (-1, self.down):
+            if part:
+                yield from part.summands(times, sign * scale)
 
     def finite(self) -> NoReturn:
         raise Unsupported(NO_COUNTS)

@@ -1,0 +1,120 @@
+"""The generating function of one summand, in the form that suits its kind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from exactdice._base.errors import TooExpensive, Unsupported
+from exactdice._certified import dropping
+from exactdice._certified.enclosure import Tabulated
+from exactdice._certified.functions import Product, Quotient
+from exactdice._certified.polynomial import Polynomial, Run
+from exactdice._certified.smooth import Atom
+from exactdice._engine.finite.kept import Kept
+from exactdice._engine.finite.law import Law
+from exactdice._engine.finite.trimmed import Trimmed
+from exactdice._engine.sums.one_die import OneDie
+from exactdice._engine.trimming import FEW, Trimming
+from exactdice._engine.unbounded.bounded_below import BoundedBelow, Factor
+from exactdice._engine.unbounded.exploding_sum import ExplodingSum
+from exactdice._engine.unbounded.kept import UnboundedKept
+from exactdice._engine.unbounded.trimmed import UnboundedTrimmed
+from exactdice._tree.faces import scored
+
+_QUICK = 0.3  # seconds for the exact function of a small pool, which is then the shorter one
+
+
+def atom(roll: Law | BoundedBelow, table: Callable[[Law], Tabulated]) -> Atom:
+    """Restate a roll. ``table`` gives the chances of a finite one that has no better form."""
+    if isinstance(roll, OneDie):
+        return _finite(roll.die.runs, roll.die.weight)
+    if isinstance(roll, Trimmed | UnboundedTrimmed):
+        return _trimmed(roll.trimming)
+    if isinstance(roll, Law):
+        found = table(roll)
+        return _finite([(v, v, p) for v, p in zip(found.values, found.chances, strict=True)], 1)
+    if isinstance(roll, ExplodingSum):
+        ((_, low, top, bottom),) = roll.chains
+        if len(bottom) == 1:
+            return _finite([(low + k, low + k, c) for k, c in top], bottom[0][1])
+        return _rational(low, top, 1, [(bottom, 1)])
+    if isinstance(roll, UnboundedKept) and (many := _without_lowest(roll)):
+        return many
+    return _of_fraction(roll)
+
+
+def no_proof(roll: Law | BoundedBelow) -> Unsupported:
+    """Name the cause, for a summand whose exact table or function is out of reach."""
+    if not isinstance(roll, Kept | UnboundedKept):
+        return Unsupported("a part of the roll is too large to list, and is not a sum or a keep")
+    dice, kept = sum(n for n, _ in roll.members), roll.ranks.stop - roll.ranks.start
+    if min(kept, dice - kept) > FEW:
+        return Unsupported(
+            f"it keeps {kept:,} of {dice:,} dice, and a proof needs a pool to keep or to drop "
+            f"at most {FEW}"
+        )
+    if dice - kept <= FEW < kept:
+        return Unsupported("it drops from the end at which its compounding dice are unbounded")
+    return Unsupported("the dice that it keeps have too many values to be a part of a large sum")
+
+
+def _finite(runs: Sequence[Run], weight: int) -> Atom:
+    low, high = runs[0][0], runs[-1][1]
+    one = Quotient(Polynomial((a - low, b - low, w) for a, b, w in runs), weight)
+    function = Product(low, [(1, 1, one)])
+    return Atom(function, low, high, abs(low) + abs(high) + 1, *_steps(runs))
+
+
+def _steps(runs: Sequence[Run]) -> tuple[list[range], list[range]]:
+    """Give the distances of the faces from the lowest, and from the highest."""
+    low, high = runs[0][0], runs[-1][1]
+    rises = (range(max(a - low, 1), b - low + 1) for a, b, _ in runs)
+    falls = (range(max(high - b, 1), high - a + 1) for a, b, _ in reversed(runs))
+    return list(filter(None, rises)), list(filter(None, falls))
+
+
+def _rational(low: int, top: Factor, scale: int, poles: Sequence[tuple[Factor, int]]) -> Atom:
+    """Give x^low top / (scale poles), where the top has a constant term."""
+    powers = {power for factor in (top, *(factor for factor, _ in poles)) for power, _ in factor}
+    function = Product(low, [(1, 1, Quotient(Polynomial.of(top), scale, poles))])
+    rises = [range(power, power + 1) for power in sorted(powers) if power]
+    rarity = max(factor[0][1] // sum(c for _, c in factor) for factor, _ in poles)  # of stopping
+    return Atom(function, low, None, abs(low) + max(powers) * (1 + abs(rarity)), rises)
+
+
+def _of_fraction(roll: BoundedBelow) -> Atom:
+    try:
+        top, scale = roll.fraction().as_step()
+    except TooExpensive:
+        raise no_proof(roll) from None
+    terms = [(power, int(c)) for power, c in enumerate(top) if c]
+    first = terms[0][0]
+    shifted = tuple((power - first, c) for power, c in terms)
+    return _rational(roll.low + first, shifted, int(scale), list(roll.poles()[0].items()))
+
+
+def _trimmed(trimming: Trimming) -> Atom:
+    """Each die that is kept adds a score, and one that exploded is a die more."""
+    faces, loop = (scored(die, trimming.scorings) for die in (trimming.faces, trimming.loop))
+    kept, function = trimming.dice - trimming.lowest - trimming.highest, dropping.Trimmed(trimming)
+    magnitude = trimming.dice * (abs(faces.low) + abs(faces.high) + 1)
+    if not loop.runs:
+        return Atom(function, kept * faces.low, kept * faces.high, magnitude, *_steps(faces.runs))
+    least = scored(trimming.stop, trimming.scorings).low
+    step = _finite([(0, 0, 1), *faces.runs] if faces.low else faces.runs, 1).step
+    return Atom(function, kept * least, None, magnitude, [range(step, step + 1)])
+
+
+def _without_lowest(roll: UnboundedKept) -> Atom | None:
+    """Serve a pool of unbounded dice that drops its lowest few, if it has no quick function."""
+    (dice, part), *others = roll.members
+    dropped = dice - roll.ranks.stop
+    if others or roll.ranks.start or dropped > FEW:
+        return None
+    with suppress(TooExpensive, Unsupported):
+        if roll.fraction().seconds < _QUICK:
+            return None
+    one, kept = _of_fraction(part), dice - dropped
+    function = Product(part.low * kept, [(1, 1, dropping.WithoutLowest(dice, dropped, part))])
+    return Atom(function, one.low * kept, None, dice * one.magnitude, one.rises)

@@ -1,0 +1,147 @@
+"""Generating functions that can be bounded on a circle: quotients of polynomials, and products."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from math import prod
+from typing import Protocol
+
+from flint import acb, arb, ctx, fmpz_poly
+
+from exactdice._base.errors import Unsupported
+from exactdice._certified.balls import least_of, turn
+from exactdice._certified.polynomial import REMEMBERED_NODES, Circle, Polynomial
+from exactdice._engine.unbounded.bounded_below import Factor, coefficients
+
+_MOST_ROOTS = 300
+
+
+class Function(Protocol):
+    """A power series in x, which may have negative powers."""
+
+    @property
+    def work(self) -> float:
+        """About how many operations on balls one value takes."""
+
+    def mass(self, u: arb) -> arb:
+        """Give the value at e^u. It is not finite unless the series is known to converge there."""
+
+    def on(self, u: arb, nodes: int) -> Circle:
+        """Give the function on a circle where it converges."""
+
+
+class Imprecise(Exception):
+    """So many bits have cancelled that the work must be done again with more."""
+
+
+def difference(bits: int) -> arb:
+    """Give a step for ``moments_at`` that leaves a third of so many bits to its result."""
+    return arb(2) ** ((64 - bits) // 3)
+
+
+def moments_at(function: Function, u: arb, h: arb) -> tuple[arb, arb]:
+    """Tilt the coefficients by e^(uk). Give about their mean, and a bound on their variance.
+
+    For any c and h, (X - c)^2 is at most 2 (cosh h(X - c) - 1) / h^2. Three values give its mean.
+    """
+    if (middle := function.mass(u)).is_finite() and not middle.rad() < middle * h * h / 2**16:
+        raise Imprecise
+    below, above = (function.mass(u + step) / middle for step in (-h, h))
+    mean = ((above / below).log() / (2 * h)).mid()
+    lift = (h * mean).exp()
+    return mean, ((above / lift + below * lift - 2) / (h * h)).upper()
+
+
+class Quotient:
+    """``top`` over ``scale`` and some powers of factors. Its series has no negative term."""
+
+    def __init__(
+        self, top: Polynomial, scale: int = 1, poles: Sequence[tuple[Factor, int]] = ()
+    ) -> None:
+        self._top, self._scale = top, scale
+        self._poles = [(_Pole(factor), power) for factor, power in poles]
+        self.work = 20 + top.work + sum(pole.polynomial.work for pole, _ in self._poles)
+
+    def mass(self, u: arb) -> arb:
+        if not all(pole.is_beyond(u) for pole, _ in self._poles):
+            return arb("nan")
+        bottom = prod(pole.polynomial.mass(u) ** power for pole, power in self._poles)
+        return self._top.mass(u) / (self._scale * bottom)
+
+    def on(self, u: arb, nodes: int) -> Circle:
+        top, mass = self._top.arcs(u, nodes), self.mass(u)
+        poles = [(pole.polynomial.arcs(u, nodes), power) for pole, power in self._poles]
+        # The square of the size bends by at most twice the variance, in units of the mass.
+        bend = moments_at(self, u, difference(ctx.prec))[1] * (mass * arb.pi() / nodes) ** 2
+
+        @lru_cache(maxsize=REMEMBERED_NODES)
+        def value(node: int) -> acb:
+            bottom = prod(pole.value(node) ** power for pole, power in poles)
+            return top.value(node) / (self._scale * bottom)
+
+        def ceiling(first: int, last: int) -> arb:
+            bottom = self._scale * prod(pole.floor(first, last) ** power for pole, power in poles)
+            ends = max(value(first).abs_upper(), value(last).abs_upper())
+            smooth = (ends * ends + bend * (last - first) ** 2).sqrt()
+            return least_of(mass, smooth, top.ceiling(first, last) / bottom)
+
+        return Circle(value, ceiling, self.work)
+
+
+class _Pole:
+    """A factor of a denominator."""
+
+    def __init__(self, factor: Factor) -> None:
+        self._factor, self.polynomial = factor, Polynomial.of(factor)
+
+    def is_beyond(self, u: arb) -> bool:
+        """Tell whether every root is proved to lie outside the circle of radius e^u."""
+        if all(coefficient < 0 for _, coefficient in self._factor[1:]):
+            return bool(self.polynomial.mass(u) > 0)  # the constant then outweighs all the rest
+        return bool(u < self._nearest)
+
+    @cached_property
+    def _nearest(self) -> arb:
+        if self._factor[-1][0] > _MOST_ROOTS:
+            raise Unsupported("the generating function of one copy has too many poles")
+        roots = fmpz_poly(coefficients(self._factor)).complex_roots()
+        return min(abs(root).log().lower() for root, _ in roots)
+
+
+class Product:
+    """x^shift times the product of f(x^stride)^power, over some triples (power, stride, f)."""
+
+    shift: int
+    factors: list[tuple[int, int, Function]]
+
+    def __init__(self, shift: int, factors: Sequence[tuple[int, int, Function]]) -> None:
+        self.shift, self.factors = shift, []
+        for power, stride, function in factors:
+            if isinstance(function, Product):
+                self.shift += power * stride * function.shift
+                self.factors += [(power * n, stride * k, f) for n, k, f in function.factors]
+            elif power:
+                self.factors.append((power, stride, function))
+
+    @property
+    def work(self) -> float:
+        return sum(f.work + power.bit_length() for power, _, f in self.factors)
+
+    def mass(self, u: arb) -> arb:
+        powers = (f.mass(u * stride) ** n for n, stride, f in self.factors)
+        return prod(powers, start=(u * self.shift).exp())
+
+    def on(self, u: arb, nodes: int) -> Circle:
+        circles = [(n, stride, f.on(u * stride, nodes)) for n, stride, f in self.factors]
+        shift, radius = self.shift, (u * self.shift).exp()
+
+        def value(node: int) -> acb:
+            powers = (f.value(node * stride) ** n for n, stride, f in circles)
+            return prod(powers, start=radius * turn(node * shift, nodes))
+
+        def ceiling(first: int, last: int) -> arb:
+            bounds = (f.ceiling(*sorted((first * k, last * k))) ** n for n, k, f in circles)
+            return prod(bounds, start=radius)
+
+        return Circle(value, ceiling, sum(f.work + n.bit_length() for n, _, f in circles))

@@ -1,0 +1,107 @@
+"""Chances, comparisons and quantiles from balls, at rising precision until they are settled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from itertools import starmap
+from math import inf
+
+from flint import arb
+from gmpy2 import mpq
+
+from exactdice._base.errors import Unsupported
+from exactdice._certified.balls import ball, floor_of, is_tight, precision
+from exactdice._certified.decimals import Decimals
+from exactdice._certified.enclosure import End
+from exactdice._certified.routes import Proved
+from exactdice._engine.distribution import Distribution
+from exactdice._kernels.search import first_true
+
+_DECIDING = (56, 160, 480)  # bits; neighbouring tails of 10^18 dice part after about 35
+_DRAWING = 32
+_FARTHEST = 2**4000
+
+
+def decimals(roll: Distribution, low: End, high: End, figures: int) -> list[Decimals]:
+    """Enclose the chances inside and outside a range, each to so many figures."""
+    aim = int(3.33 * figures) + 24
+    for bits in aim, 2 * aim, 4 * aim:
+        proved = Proved(roll, bits)
+        with precision(bits + 64):
+            if (inside := proved.within(low, high)) == 0:
+                return [(0, 0, 0), (1, 1, 0)]
+            outside = 1 - inside if inside < 0.9 else proved.outside(low, high)
+            if outside == 0:
+                return [(1, 1, 0), (0, 0, 0)]
+        if all(ends := [_outward(each, figures, bits) for each in (inside, outside)]):
+            return [end for end in ends if end]
+    if inside > 0 and outside > 0:
+        raise Unsupported("the bounds cannot be made as tight as the digits asked for")
+    raise Unsupported("this cannot be told from what is impossible, or from what is certain")
+
+
+def _outward(number: arb, figures: int, bits: int) -> Decimals | None:
+    if not number > 0:
+        return None
+    with precision(bits + 64 + int(number.mid().man_exp()[1]).bit_length()):
+        exponent = floor_of((number.mid().log() / arb(10).log()).mid()) - figures + 1
+        scaled = number / arb(10) ** exponent
+        low, high = floor_of(scaled.lower()), -floor_of((-scaled).lower())
+    return (low, high, exponent) if high - low <= 2 else None
+
+
+class Judge:
+    """Compares the chances of one roll with exact levels."""
+
+    def __init__(self, roll: Distribution) -> None:
+        self._roll, self._proved = roll, cache(partial(Proved, roll))
+
+    def reaches(self, low: End, high: End, level: mpq, *, inside: bool = True) -> bool:
+        """Tell whether the chance inside, or outside, a range is at least the level."""
+        turned = 2 * level > 1  # then the other chance is the smaller, and is known more closely
+        for bits in _DECIDING:
+            with precision(bits + 64):
+                proved = self._proved(bits)
+                chance = (proved.outside if turned == inside else proved.within)(low, high)
+                margin = ball(1 - level) - chance if turned else chance - ball(level)
+                if margin >= 0 or margin < 0:
+                    return bool(margin >= 0)
+        raise Unsupported("the chance is too close to the level for bounds to part them")
+
+    def quantile(self, level: mpq) -> int:
+        """Give the least value whose tail reaches a level that is neither 0 nor 1."""
+        with precision(2 * _DECIDING[0]):
+            guess, low, high = (
+                self._proved(_DECIDING[0]).guess(level),
+                self._roll.low,
+                self._roll.high,
+            )
+        low, high = (
+            guess - _FARTHEST if low is None else low,
+            guess + _FARTHEST if high is None else high,
+        )
+        return first_true(lambda value: self.reaches(None, value, level), low, high, guess)
+
+
+def logarithms(
+    roll: Distribution, ranges: Sequence[tuple[End, End]], least: float
+) -> Iterator[float]:
+    """Yield the base-10 logarithm of the chance of each range, as closely as a picture needs.
+
+    It is 0 or infinite only if that is exact. One that is under ``least`` is given as that.
+    """
+    proved = cache(partial(Proved, roll))
+
+    def logarithm(low: End, high: End) -> float:
+        for bits in _DRAWING, 3 * _DRAWING:
+            with precision(bits + 64):
+                if (chance := proved(bits).within(low, high)) == 0:
+                    return -inf
+                if (found := float(chance.upper().log() / arb(10).log())) < least:
+                    return least
+                if is_tight(chance, _DRAWING - 8):
+                    return 0 if chance == 1 else min(found, -(2.0**-_DRAWING))
+        raise Unsupported("the bounds cannot be made tight enough to draw")
+
+    return starmap(logarithm, ranges)

@@ -1,0 +1,214 @@
+"""Which proofs are tried for a roll, and in what order."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from math import gcd, inf, isqrt
+
+from flint import arb
+from gmpy2 import mpq
+
+from exactdice._base.errors import TooExpensive, Unsupported
+from exactdice._certified import AT_ONCE, keeps
+from exactdice._certified.atoms import atom, no_proof
+from exactdice._certified.balls import ball, is_tight, precision
+from exactdice._certified.conditioned import Conditioned
+from exactdice._certified.enclosure import Enclosure, End, Greatest, Nested, Scaled, Tabulated
+from exactdice._certified.smooth import Smooth, working_bits
+from exactdice._engine.compile.compiler import Compiled
+from exactdice._engine.compile.linear import repeated, scaled, total_of
+from exactdice._engine.distribution import Distribution, Summand
+from exactdice._engine.finite import extreme
+from exactdice._engine.finite.arithmetic import Image
+from exactdice._engine.finite.kept import Kept, nearer_end
+from exactdice._engine.finite.kept_exploding import KeptFromExploding
+from exactdice._engine.finite.law import Law
+from exactdice._engine.trimming import FEW
+from exactdice._engine.unbounded.bounded_below import BoundedBelow, FinitePart
+from exactdice._engine.unbounded.kept import UnboundedKept
+from exactdice._engine.unbounded.unbounded import Unbounded
+from exactdice._plans import cost
+from exactdice._plans.meter import allows, paced, require
+
+_SMALL = 20_000  # values of the rolls that are conditioned on
+_WHOLE_DIE = 100  # values; a keep of dice with more is dealt in windows
+_SLACK = 12  # bits that a proof may fall short of its aim, before the next is tried
+
+
+class Proved(Enclosure):
+    """Any roll. A question gets its exact answer if that is instant, or the first tight proof."""
+
+    def __init__(self, roll: Distribution, bits: int) -> None:
+        super().__init__(roll.low, roll.high)
+        self._roll, self._bits = roll, bits
+        fixed = [s for s in roll.summands() if _is_number(s.roll)]
+        self._offset = sum(times * scale * part.low for times, scale, part in fixed)
+        self._summands = [s for s in roll.summands() if not _is_number(s.roll)]
+        self._table = cache(self._tabulated)
+
+    def guess(self, level: mpq) -> int:
+        return self._routes[0]().guess(level)
+
+    def _within(self, low: End, high: End) -> arb:
+        with precision(self._bits + 64):
+            if _halves(self._roll, low, high):
+                return arb(0.5)
+            with suppress(TooExpensive, Unsupported):
+                if (exact := self._roll.chance(low, high)).seconds < AT_ONCE:
+                    return ball(exact.as_step())
+            found, refusals = [], []
+            for route in self._routes:
+                try:
+                    found.append(route().within(low, high))
+                except (TooExpensive, Unsupported) as refusal:
+                    refusals.append(refusal)
+                    continue
+                if is_tight(found[-1], self._bits - _SLACK):
+                    break
+            if not found:
+                raise refusals[0]
+            return found[-1]
+
+    @cached_property
+    def _routes(self) -> list[Callable[[], Enclosure]]:
+        return [cache(partial(self._placed, route)) for route in self._ordered()]
+
+    def _placed(self, route: Callable[[], Enclosure]) -> Enclosure:
+        return Scaled(route(), 1, self._offset)
+
+    def _ordered(self) -> Iterator[Callable[[], Enclosure]]:
+        summands = self._summands
+        if own := self._alone(summands):
+            yield own
+            return
+        small, large = _small_and_large(summands)
+        routes: list[Callable[[], Enclosure]] = [partial(self._smooth, summands)]
+        if small:
+            routes.insert(self._blends(small, large), partial(self._conditioned, small, large))
+        yield from routes
+
+    def _blends(self, small: Sequence[Summand], large: Sequence[Summand]) -> bool:
+        """Tell whether one integral is less work than a tail for each value of the small rolls."""
+        if self._alone(large):
+            return False
+        rest, few = self._smooth(large), _joined(small).finite()
+        reach, deviation = few.high - few.low, isqrt(rest.moments[1] >> 32) + 1
+        peaks = max(rest.step // gcd(rest.step, few.step), reach // deviation)
+        return peaks <= min(few.size, reach // rest.step + 2)
+
+    def _smooth(self, summands: Sequence[Summand]) -> Smooth:
+        with precision(self._working):
+            return Smooth([(n, k, atom(part, self._table)) for n, k, part in summands], self._bits)
+
+    def _conditioned(self, small: Sequence[Summand], large: Sequence[Summand]) -> Enclosure:
+        chances = {0: arb(1)}
+        for times, scale, part in small:
+            table = self._table(_joined([Summand(times, 1, part)]).finite())
+            require(len(chances) * len(table.values) * 1e-6, step=True)
+            before, chances = chances, defaultdict(arb)
+            for value, chance in zip(table.values, table.chances, strict=True):
+                for total, earlier in before.items():
+                    chances[total + scale * value] += earlier * chance
+        return Conditioned(Tabulated(chances), Proved(_joined(large), self._bits), self._bits)
+
+    @cached_property
+    def _working(self) -> int:
+        """The bits to which a part must be known, for a sum of so many copies of it."""
+        sizes = (n * (abs(part.low) + _size(part)) for n, _, part in self._summands)
+        return working_bits(self._bits, sum(sizes))
+
+    def _tabulated(self, law: Law) -> Tabulated:
+        """Give the table of a roll: exact if that is quick, else in balls, else by the budget."""
+        exact, bits = law.table(), self._working
+        with precision(bits):
+            if exact.seconds > AT_ONCE and law.size <= _SMALL and (own := _ranked(law, bits)):
+                found = own()
+                if isinstance(found, Tabulated):
+                    return found
+                values = paced(range(law.low, law.high + 1, law.step))
+                chances = {value: found.within(value, value) for value in values}
+                return Tabulated({v: p for v, p in chances.items() if not p.is_zero()})
+            if not allows(*exact.estimate(), step=True):
+                raise no_proof(law)
+            counts, total = exact.as_step(), ball(law.total.plan().as_step())
+            return Tabulated({value: ball(ways) / total for value, ways in counts.items()})
+
+    def _alone(self, summands: Sequence[Summand]) -> Callable[[], Enclosure] | None:
+        """Give the proof of a lone summand that has one of its own."""
+        (times, scale, part), *others = summands
+        if others or times > 1 or not (own := _ranked(part, self._bits)):
+            return None
+        return lambda: Scaled(own(), scale, 0)
+
+
+def _ranked(roll: Law | BoundedBelow, bits: int) -> Callable[[], Enclosure] | None:
+    """Give the proof of a roll that is no sum but a choice among its parts, if it has one."""
+    if isinstance(roll, Image) and (reaching := roll.reaching):
+        return lambda: Nested(Proved(roll.inner, bits), reaching, roll.low, roll.high)
+    if isinstance(roll, KeptFromExploding):
+        return partial(keeps.dealt_from_exploding, roll, bits)
+    if not isinstance(roll, extreme.Greatest | Kept | UnboundedKept):
+        return None
+    dice = sum(number for number, _ in roll.members)
+    ranks = range(1) if isinstance(roll, extreme.Greatest) else roll.ranks
+    sign, ranks = nearer_end(ranks, dice)
+    members = [(number, scaled(_as_roll(part), sign)) for number, part in roll.members]
+    if ranks.stop > min(FEW, (dice + 1) // 2):
+        return None
+    if isinstance(roll, Kept) and (
+        roll.scorings or members[1:] or _size(roll.members[0][1]) <= _WHOLE_DIE
+    ):
+        return partial(keeps.dealt, roll, bits)
+    if ranks == range(1):
+        more = bits + 2 * dice.bit_length() + max(_size(p) for _, p in roll.members).bit_length()
+        return lambda: Scaled(
+            Greatest([(n, Proved(one, more)) for n, one in members], more), sign, 0
+        )
+    if members[1:]:
+        return None
+    return lambda: Scaled(keeps.Highest(dice, members[0][1], ranks, bits), sign, 0)
+
+
+def _small_and_large(summands: Sequence[Summand]) -> tuple[list[Summand], list[Summand]]:
+    """Set apart the finite rolls that have few values between them. The largest is never one."""
+
+    def values(summand: Summand) -> float:
+        roll = _joined([summand])
+        return cost.amount(roll.size) if isinstance(roll, Law) else inf
+
+    *lesser, largest = sorted(summands, key=values)
+    small, large = list[Summand](), [largest]
+    for summand in lesser:
+        fits = values(summand) <= _SMALL and _joined([*small, summand]).finite().size <= _SMALL
+        (small if fits else large).append(summand)
+    return small, large
+
+
+def _joined(summands: Sequence[Summand]) -> Compiled:
+    return total_of([scaled(repeated(n, _as_roll(part)), scale) for n, scale, part in summands])
+
+
+def _as_roll(part: Law | BoundedBelow) -> Compiled:
+    if isinstance(part, BoundedBelow):
+        return part.law if isinstance(part, FinitePart) else Unbounded(part)
+    return part
+
+
+def _is_number(part: Law | BoundedBelow) -> bool:
+    return isinstance(part, Law) and part.low == part.high
+
+
+def _size(part: Law | BoundedBelow) -> int:
+    """Give the width of a roll's range, or a guess at that of an unbounded one's bulk."""
+    return part.high - part.low + 1 if isinstance(part, Law) else _SMALL
+
+
+def _halves(roll: Distribution, low: End, high: End) -> bool:
+    """Tell whether a range is one half of a symmetric roll. No ball could show that."""
+    if not (roll.symmetric and isinstance(roll, Law)):
+        return False
+    first, last = roll.clip(low, high)
+    return (low is None or high is None) and 2 * (last - first) + roll.step == roll.high - roll.low

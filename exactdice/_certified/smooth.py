@@ -1,0 +1,149 @@
+"""A sum of many rolls, from its generating function."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cache, cached_property, partial
+from math import gcd
+from typing import NamedTuple, TypeVar
+
+from flint import arb
+from gmpy2 import mpq
+
+from exactdice._base.errors import Unsupported
+from exactdice._certified.balls import floor_of, precision
+from exactdice._certified.enclosure import Enclosure, End, between_tails
+from exactdice._certified.functions import Function, Imprecise, Product, difference, moments_at
+from exactdice._certified.integral import enclose
+from exactdice._engine.finite.quantile import normal_guess
+
+T = TypeVar("T")
+
+_NEAR_AN_END = 2**16
+
+
+class Atom(NamedTuple):
+    """One roll. Its values lie from ``low`` to ``high``, and ``magnitude`` is about their size.
+
+    Each is ``low`` plus a sum of any ``rises``, and ``high`` less a sum of any ``falls``. Those
+    are ranges of positive numbers.
+    """
+
+    function: Function
+    low: int
+    high: End
+    magnitude: int
+    rises: Sequence[range]
+    falls: Sequence[range] = ()
+
+    @property
+    def step(self) -> int:
+        return gcd(*(each.start if each.stop - each.start == 1 else 1 for each in self.rises))
+
+
+#: So many copies of a roll, each times a number.
+Copies = tuple[int, int, Atom]
+
+
+def working_bits(bits: int, magnitude: int) -> int:
+    """Leave room for raising to the number of dice, and for two numerical derivatives."""
+    return bits + 3 * magnitude.bit_length() + 96
+
+
+class Smooth(Enclosure):
+    """Each question is made of tails that point away from the mean, so no large terms cancel."""
+
+    def __init__(self, copies: Sequence[Copies], bits: int) -> None:
+        self._copies, self._bits = copies, bits
+        self.step = gcd(*(scale * atom.step for _, scale, atom in copies)) or 1
+        self._base = sum(n * scale * atom.low for n, scale, atom in copies)
+        self._magnitude = sum(n * abs(scale) * atom.magnitude for n, scale, atom in copies)
+        self._tails = cache(self._split)
+        super().__init__(self._end(-1), self._end(1))
+
+    @cached_property
+    def moments(self) -> tuple[int, int]:
+        """About the mean and the variance, in units of 2^-32."""
+        whole = self._function(1, 0)
+        mean, variance = _precisely(partial(moments_at, whole, arb(0)), self._bits, self._magnitude)
+        return floor_of(mean, 32), floor_of(variance, 32)
+
+    def guess(self, level: mpq) -> int:
+        mean, variance = self.moments
+        return normal_guess((mpq(mean, 2**32), mpq(variance, 2**32)), level)
+
+    def _end(self, sign: int) -> End:
+        ends = [(n * k, atom.high if k * sign > 0 else atom.low) for n, k, atom in self._copies]
+        known = [factor * end for factor, end in ends if end is not None]
+        return sum(known) if len(known) == len(ends) else None
+
+    def _function(self, sign: int, origin: int) -> Function:
+        """Give the function of the sum less ``origin``, times ``sign``."""
+        return Product(-sign * origin, [(n, sign * k, a.function) for n, k, a in self._copies])
+
+    def _within(self, low: End, high: End) -> arb:
+        step, bits = self.step, self._bits
+        low = None if low is None else low + (self._base - low) % step
+        high = None if high is None else high - (high - self._base) % step
+        if low is not None and high is not None:
+            if low > high or self._is_impossible(low, high):
+                return arb(0)
+            if low == high:
+                return self._away(low, 1 if low << 32 >= self.moments[0] else -1, bits, tail=False)
+            # A narrow range is the difference of close tails.
+            lost = (self.moments[1] >> 32).bit_length() // 2 - (high - low).bit_length()
+            bits += lost + 4 if lost > 4 else 0
+        with precision(bits + 64):
+            return between_tails(
+                lambda v: self._tails(v - (v - self._base) % step, bits), low, high
+            )
+
+    def _split(self, value: int, bits: int) -> tuple[arb, arb]:
+        if (2 * value + self.step) << 31 < self.moments[0]:
+            return (upto := self._away(value, -1, bits)), 1 - upto
+        return 1 - (above := self._away(value + self.step, 1, bits)), above
+
+    def _away(self, value: int, sign: int, bits: int, *, tail: bool = True) -> arb:
+        """Enclose the chance of a value or, for a ``tail``, of it and all beyond it."""
+        end, function = self.high if sign > 0 else self.low, self._function(sign, value)
+        top, magnitude = None if end is None else sign * (end - value), self._magnitude + abs(value)
+        return _precisely(
+            partial(enclose, function, top, self.step, bits, tail=tail), bits, magnitude
+        )
+
+    def _is_impossible(self, low: int, high: int) -> bool:
+        """Near an end, find the gaps: the distances from it that no steps of the dice add up to."""
+        for sign, end in (1, self.low), (-1, self.high):
+            if end is None:
+                continue
+            near, far = sorted(sign * (value - end) // self.step for value in (low, high))
+            steps = (
+                abs(k) * size // self.step
+                for _, k, atom in self._copies
+                for sizes in (atom.rises if k * sign > 0 else atom.falls)
+                for size in sizes[: min(sizes.start, far)]  # the later ones are sums of these
+            )
+            if far < _NEAR_AN_END and not _sums(steps, far) >> near:
+                return True
+        return False
+
+
+def _precisely(work: Callable[[arb], T], bits: int, magnitude: int) -> T:
+    """Raise the precision while too much cancels, as in the farthest tails of a pool that drops."""
+    least = working_bits(bits, magnitude)
+    for doublings in range(6):
+        with suppress(Imprecise), precision(least << doublings):
+            return work(difference(least))
+    raise Unsupported("too many digits cancel in so far a tail")
+
+
+def _sums(steps: Iterable[int], most: int) -> int:
+    """Give a bit for each number up to ``most`` that is a sum of steps, each used at will."""
+    reached = 1
+    for step in steps:
+        while step <= most and not reached >> step & 1:
+            shift = step
+            while shift <= most:
+                reached, shift = (reached | reached << shift) & ((2 << most) - 1), 2 * shift
+    return reached
