@@ -20,6 +20,11 @@ DEPTH = 5
 DICE = {
     "2": [1, 2], "3": [1, 2, 3], "4": [1, 2, 3, 4], "F": [-1, 0, 1], "{0,2,2,5}": [0, 2, 2, 5],
 }  # fmt: skip
+#: Matches the refusals that the manual lists.
+DOCUMENTED = (
+    "too expensive|too many|too much|small dice only|unbounded roll|unbounded number|"
+    "unbounded upward|unbounded both|explode on several faces|explode without end|raise and lower"
+)
 ROUNDINGS = {"floor": floor, "ceil": ceil, "round": lambda q: floor(q + Fraction(1, 2))}
 
 

@@ -1,16 +1,29 @@
 """The bounds must hold the exact value wherever that can be computed."""
 
 import json
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
-from math import log10, pi
+from math import isqrt, log10, pi
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 
-from exactdice import Ratio, Unsupported, _certified, certified_probability, dice, probability
+from exactdice import (
+    DiceError,
+    Ratio,
+    TooExpensive,
+    Unsupported,
+    _certified,
+    certified_probability,
+    dice,
+    probability,
+    solve,
+)
+from exactdice._display.histogram import Bins, bars_of, bin_chances
+from tests.mechanics_oracle import DOCUMENTED, expressions
 
 DIES = [
     "2",
@@ -28,10 +41,42 @@ DIES = [
 
 
 @pytest.fixture
-def by_integral(monkeypatch):
-    """Close both ways to an exact answer, other than for what is certain or impossible."""
-    monkeypatch.setattr(_certified, "_AT_ONCE", 0)
-    monkeypatch.setattr(_certified, "allows", lambda *_: False)
+def by_proof(monkeypatch):
+    """Close every way to an exact answer, and let small pools be trimmed as huge ones are."""
+    monkeypatch.setattr(_certified, "exact_or_proved", lambda _, proved, *__, **___: proved())
+    monkeypatch.setattr("exactdice._certified.routes.AT_ONCE", -1)
+    monkeypatch.setattr("exactdice._engine.trimming._FEWEST_DICE", 0)
+
+
+def assert_holds(question, digits, exact=None):
+    """A refusal is allowed only for what is impossible or certain, or all but that."""
+    exact = probability(question) if exact is None else exact
+    try:
+        lower, upper, decimal, complement = map(
+            Ratio, certified_probability(question, digits=digits)
+        )
+    except Unsupported as refusal:
+        assert "cannot be told from" in str(refusal)
+        assert min(exact, 1 - exact) < 1e-30
+        return
+    assert lower <= exact <= upper
+    assert upper - lower <= exact / 10 ** (digits + 1)
+    assert abs(decimal - exact) <= exact / 10 ** (digits - 1)
+    assert abs(complement - (1 - exact)) <= (1 - exact) / 10 ** (digits - 1)
+    assert (decimal == 1) == (exact == 1)
+
+
+def about(draw, text):
+    """Ask about a total near the middle or an end, or far out in a tail."""
+    roll = dice(text)
+    mean, reach = int(roll.mean(budget=1)), isqrt(int(roll.variance())) * 12 + 30
+    low, high = roll.min(budget=1), roll.max(budget=1)
+    low, high = mean - reach if low is None else low, mean + reach if high is None else high
+    near = st.builds(int.__add__, st.sampled_from([low, mean, high]), st.integers(-9, 9))
+    value = draw(near | st.integers(low, high))
+    if draw(st.integers(0, 4)) == 0:
+        return f"{value} <= ({text}) <= {value + draw(st.sampled_from([1, 7, 300]))}"
+    return f"({text}) {draw(st.sampled_from(['>=', '<', '=', '!=']))} {value}"
 
 
 @st.composite
@@ -42,37 +87,80 @@ def questions(draw):
     text = " + ".join(
         "{}*{}d{}".format(*term) for term in draw(st.lists(terms, min_size=1, max_size=3))
     )
-    low, high, mean = dice(text).min(), dice(text).max(), int(dice(text).mean())
-    near = st.builds(int.__add__, st.sampled_from([low, mean, high]), st.integers(-9, 9))
-    value = draw(near | st.integers(low, high))
-    if draw(st.integers(0, 4)) == 0:
-        return f"{value} <= {text} <= {value + draw(st.sampled_from([1, 7, 300]))}"
-    return f"{text} {draw(st.sampled_from(['>=', '<', '=', '!=']))} {value}"
+    return about(draw, text)
 
 
 @settings(max_examples=max(120, settings().max_examples))
 @given(questions(), st.sampled_from([1, 6, 30]))
-def test_the_bounds_hold_the_exact_value(by_integral, question, digits):
-    exact = probability(question)
+def test_the_bounds_hold_the_exact_value(by_proof, question, digits):
+    assert_holds(question, digits)
+
+
+@settings(max_examples=max(150, settings().max_examples))
+@given(expressions(exploding=True), st.sampled_from([1, 2, 9, 30]), st.data())
+def test_for_copies_of_every_mechanic(by_proof, roll, times, data):
+    scale, rest = data.draw(st.sampled_from([(1, ""), (1, "+d4"), (-1, "+3d6!"), (7, "+d{0,3}")]))
     try:
-        lower, upper, decimal, complement = map(
-            Ratio, certified_probability(question, digits=digits)
-        )
-    except Unsupported as refusal:
-        assert "isolated" in str(refusal)
-        assert min(exact, 1 - exact) < 1e-9 or exact in (0, 1)
-        return
-    assert lower <= exact <= upper
-    assert upper - lower <= exact / 10 ** (digits + 1)
-    assert abs(decimal - exact) <= exact / 10 ** (digits - 1)
-    assert abs(complement - (1 - exact)) <= (1 - exact) / 10 ** (digits - 1)
-    assert (decimal == 1) == (exact == 1)
+        question = about(data.draw, f"{scale}*({times}@({roll.text})){rest}")
+        exact = probability(question, budget=1)
+        assert_holds(question, 10, exact)
+    except DiceError as refusal:  # the lists below pin what must be answered
+        assert re.search(f"{DOCUMENTED}|divide by zero", str(refusal))
+        reject()
+
+
+KEEPS = [
+    "dl1",
+    "dh1",
+    "dl3",
+    "dl1dh2",
+    "dl2cs>=3",
+    "kh1",
+    "kl1",
+    "kh3",
+    "kl2",
+    "kh3dh1",
+    "kh2cs>=3",
+]
+
+
+@settings(max_examples=max(150, settings().max_examples))
+@given(
+    st.sampled_from([6, 12]),
+    st.sampled_from(["2", "6", "6!", "4!!", "4!>=3", "{0,4,10}", "{2,6}!", "F", "6ro1", "120"]),
+    st.sampled_from(KEEPS),
+    st.sampled_from(["{}", "{}", "{} + d4", "9d6 - {}", "3*{} + d2"]),
+    st.data(),
+)
+def test_for_pools_that_keep_or_drop(by_proof, monkeypatch, number, die, keep, form, data):
+    monkeypatch.setattr("exactdice._certified.atoms._QUICK", 0)
+    try:
+        question = about(data.draw, form.format(f"{number}d{die}{keep}"))
+        exact = probability(question, budget=1)
+    except TooExpensive:
+        reject()
+    assume(
+        not (die == "120" and keep[0] == "d")
+        and not (die == "4!!" and keep[0] == "d" and "h" in keep)
+    )
+    assert_holds(question, 10, exact)
 
 
 @pytest.mark.parametrize(
-    "question", ["20000d6 >= 70500", "3000d{0,2}+d{0:1,1:2} = 3001", "400d(10^9) > 10^11"]
-)
-def test_larger_pools(by_integral, question):
+    "question",
+    [
+        "20000d6 >= 70500", "3000d{0,2}+d{0:1,1:2} = 3001", "400d(10^9) > 10^11",
+        "3000d6dl2 >= 10600", "3000d6dl1 >= 17990", "2000d6dl1dh1 <= 2003", "300d100dl1 > 16000",
+        "500d6! >= 9000", "300d6!dh2 < 1000", "300d6!dl1 = 1300", "20d6!!dl2 >= 100",
+        "60d6! - 60d8! > 200", "200@(4d6kh3) >= 3500", "50@(3d4!!kh2) >= 900",
+        "40@((2d4!)d4) > 900",
+        "10^6*500d6 + d6 > 1750000003", "2000d6 + 10^6*d20 > 3007000", "2000d6 + d6! > 8000",
+        "9000d6kh3 = 16", "900d6!kh3 < 18", "300d6!!kh3 >= 90", "300d6!!kl2 > 3", "900d6!!kh1 = 40",
+        "1000d(10^4)kh3 >= 29950", "300d1000kl2 > 900", "900d6kh3 + 900d6 > 3200",
+        "max(900d6, 700d8) < 3000", "abs(900d6 - 700d8) < 5", "2000d6/7 = 1001",
+    ],
+)  # fmt: skip
+def test_larger_pools(by_proof, question):
     lower, upper, *_ = certified_probability(question, digits=40)
     assert (
         Ratio(lower)
@@ -100,17 +188,117 @@ def test_small_pools_are_bounded_from_their_exact_value():
     )
 
 
-def test_the_command(cli, monkeypatch):
-    question = "10^12d6 >= 3500000000000"
-    refusal = cli("prob", question)
-    assert (refusal.status, "--certified" in refusal.err) == (3, True)
-    answer = json.loads(cli("prob", question, "--certified", "--format", "json").out)
-    assert 0.5 < float(answer["lower"]) <= float(answer["upper"]) < 0.500001
+@pytest.mark.parametrize(
+    "question, start",
+    [
+        ("10^18d6! >= 42*10^17", "0.4999999"),
+        ("10^18@(4d6kh3) >= 12244598765432098766", "0.5000000"),
+        ("10^18@(4d6!!kh3) - 10^18@(4d6!!kh3) > 0", "0.4999999"),
+        ("10^18d6dl3dh2 >= 35*10^17", "0.4999999"),
+        ("10^18d6!dh1 >= 42*10^17", "0.4999999"),
+        ("10^18d6!!dl1 >= 42*10^17", "0.4999999"),
+        ("10^18d6 + 4d6!!kh3 >= 35*10^17", "0.5000000"),
+        ("10^6*10^9d6 + d6 > 35*10^14", "0.5000036"),
+        ("10^12d{0,1000,2501} >= 1167*10^12", "0.4999999"),
+        ("10^18d(10^18)kh1 = 10^18", "0.6321205"),  # 1 - 1/e
+        ("10^18d6kh3 + d8 > 20", "0.7500000"),
+        ("10^9d{0:2,2,5} = 3", "0"),
+        ("10^9d2! = 3*10^9 + 1", "0"),
+    ],
+)
+def test_each_kind_of_huge_pool_is_answered(question, start):
+    assert certified_probability(question).decimal[:9] == start
+
+
+@given(
+    st.sampled_from(
+        ["300d6!", "40@(4d6kh3) - 90d8!", "90d6dl2", "41d{0,2,6}", "41d2", "90d6!!kl2"]
+    ),
+    st.sampled_from(["1/2", "1/10", "0.999", "1e-30"]),
+)
+@settings(max_examples=24)
+def test_a_proved_quantile_is_the_exact_one(by_proof, text, level):
+    roll = dice(text)
+    found = roll.quantile(level)
+    assert roll.at_most(found - 1) < Ratio(level) <= roll.at_most(found)
+
+
+def test_quantiles_and_solve_of_huge_pools():
+    # The skew of an exploding d6 leaves just over half of the totals below the mean.
+    assert dice("10^18d6!").quantile(0.5) == 42 * 10**17 - 1
+    fewest, chance, _ = solve("Nd6dl1 >= 10^9", "99%")
+    fewer = certified_probability(f"{fewest - 1}d6dl1 >= 10^9")
+    assert float(fewer.upper) < 0.99 < float(chance.lower)
+    assert solve("Nd6 >= 3500000000004", "1/2").dice == 10**12 + 1  # where it is exactly a half
+    lower, upper, *_ = solve("Nd6 > 100", "99%", certified=True).probability
+    assert Ratio(lower) < probability("36d6 > 100") < Ratio(upper)
+    with pytest.raises(TooExpensive, match="no N up to 10"):
+        solve("Nd6 >= 10^19", "1/2")
+
+
+def test_the_bare_command_falls_back_and_the_others_refuse(cli):
+    question = "1000000d6ro1 >= 3916000"
+    status, out, _ = cli(question, "--digits", 6)
+    assert (status, "  decimal   0.674040\n" in out) == (0, True)
+    assert re.search(
+        r"proved bounds, not the exact.*\n.*would take about.*--budget \w+ allows", out
+    )
+    answer = json.loads(cli(question, "--format", "json").out)
+    assert (answer["probability"], answer["decimal"][:8]) == (None, "0.674039")
+    assert "too expensive" in answer["omitted"]["probability"]
+    for form in "csv", "markdown", "latex":
+        assert "would take about" in cli(question, "--format", form).out
+    for arguments in ["prob", question], [question, "--check"], ["count", "10^9d6", "3500000000"]:
+        assert cli(*arguments).status == 3
+    assert "--certified" in cli("prob", question).err
     assert "1 - " in cli("10^12d6 > 10^12", "--certified").out
-    for unproved in ("10^12d6kh9999 > 9", "10^12d6! > 9", "10^6*10^9d6 + d6 > 35*10^14"):
-        assert cli("prob", unproved, "--certified", "--digits", 1).status == 3
+    with pytest.raises(TooExpensive):
+        probability(question)
+
+
+@pytest.mark.parametrize(
+    "arguments, cause",
+    [
+        (["10^9d6kh(5*10^8) >= 25*10^8"], "keeps 500,000,000 of 1,000,000,000 dice"),
+        (["10^9d6!!dh1 >= 42*10^8"], "compounding dice are unbounded"),
+        (["10^9d6*10^9d6 >= 12*10^18"], "not a sum or a keep"),
+        (["10^9d(10^15)dl1 >= 5*10^23"], "too many different faces"),
+        (["10^9d6 + d(10^12) >= 5*10^11"], "proved bounds are too expensive"),
+        (["10^9d{0,1,10^8} >= 33333*10^12"], "too far from smooth"),
+        (["10^9d6 >= 35*10^8", "--digits", 3000], "from 1 to 2,000 digits"),
+    ],
+)
+def test_what_has_no_proof_is_refused_with_its_cause(cli, arguments, cause):
+    status, out, err = cli(*arguments)
+    assert (status, out, cause in err, "would take" in err) == (3, "", True, True)
+
+
+def test_a_huge_roll_gets_its_median_and_its_chart(cli):
+    text = " ".join(cli("10^9d6!", "--cumulative", "at-most").out.split())
+    assert "median 4199999999" in text
+    assert "4199950000..4199999999 50.00%" in text
+    assert "rounded from proved bounds" in text
+    assert "bounds" not in cli("30d6!").out
+    answer = json.loads(cli("solve", "Nd6 >= 10^12", "--chance", "0.99", "--format", "json").out)
+    assert (answer["dice"], answer["probability"]) == (285714892474, None)
+    assert answer["lower"].startswith("0.990000")
+
+
+@pytest.mark.parametrize("cumulative", [None, "at-least", "at-most"])
+def test_proved_bars_are_the_exact_ones(monkeypatch, cumulative):
+    roll, bins = dice("2*40d6! + 1"), Bins([(80 + 30 * k, 109 + 30 * k) for k in range(-1, 16)], 30)
+    monkeypatch.setattr("exactdice._display.histogram.exact_or_proved", lambda _, proved: proved())
+    exact, (proved, _) = (
+        bin_chances(roll, bins, cumulative).within(),
+        bars_of(roll, bins, cumulative),
+    )
+    assert list(map(float, proved)) == pytest.approx(list(map(float, exact)), rel=1e-6, abs=2e-12)
+    assert [p in (0, 1) for p in proved] == [p in (0, 1) for p in exact]
+
+
+def test_a_missing_flint_is_named(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "flint", None)
-    assert 'pip install ".[certified]"' in cli("prob", question, "--certified").err
+    assert "pip install python-flint" in cli("10^12d6 >= 35*10^11").err
 
 
 def test_threads_get_the_same_bounds_and_leave_the_precision_alone():

@@ -164,3 +164,13 @@ def test_a_broken_extra_is_not_called_missing(cli, tmp_path, monkeypatch, source
     status, _, err = cli("plot", "3d6", "--output", tmp_path / "a.png")
     assert (status, "fails to load" in err, cause in err) == (3, True, True)
     assert not (tmp_path / "a.png").exists()
+
+
+@pytest.mark.parametrize("text", ["10^9d6", "10^9@(4d6kh3)"])
+def test_a_vast_pool_is_drawn_from_bounds(text):
+    (axes,) = plots.distribution(text).axes
+    totals, heights = axes.lines[0].get_data()
+    deviation = float(dice(text).variance()) ** 0.5
+    assert max(heights) == pytest.approx(1 / (deviation * 2.5066), rel=2e-3)
+    assert totals[0] < dice(text).mean() < totals[-1]
+    assert "from proved bounds" in axes.get_xlabel()

@@ -5,6 +5,8 @@ from typing import Any
 
 from exactdice._base.errors import Unsupported, excerpt
 
+_PROJECTS = {"flint": "python-flint"}  # where pip knows a package by another name
+
 
 def load(module: str, extra: str | None = None) -> Any:
     """Import a module, or say what is wrong with it.
@@ -30,6 +32,6 @@ def _missing(package: str, extra: str | None) -> str:
     how = (
         f'in a checkout of exactdice, run: pip install ".[{extra}]"'
         if extra
-        else f"run: pip install {package}"
+        else f"run: pip install {_PROJECTS.get(package, package)}"
     )
     return f"this needs {package}, which is not installed\n  {how}"

@@ -6,6 +6,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from functools import cache
 from itertools import product
 from math import comb
@@ -23,6 +24,7 @@ from exactdice._tree.die import Die
 from exactdice._tree.faces import scored
 
 _MOST_TERMS = 1000
+_MOST_CUTS = 200  # each is a longer polynomial than the last
 _TOO_WIDE = "the dice that are dropped can show too many different faces"
 
 
@@ -40,10 +42,11 @@ class _Truncated(ABC):
         return sum(term.work for term in self._significant(arb(0))[0])
 
     def mass(self, u: arb) -> arb:
-        if not self._first.mass(u).is_finite():
-            return arb("nan")
-        terms, rest = self._significant(u)
-        return sum((term.mass(u) for term in terms), arb(0, rest))
+        with suppress(Unsupported) if u != 0 else nullcontext():  # another radius may serve
+            if self._first.mass(u).is_finite():
+                terms, rest = self._significant(u)
+                return sum((term.mass(u) for term in terms), arb(0, rest))
+        return arb("nan")
 
     def on(self, u: arb, nodes: int) -> Circle:
         terms, rest = self._significant(u)
@@ -140,7 +143,7 @@ class WithoutLowest(_Truncated):
                 * one ** (dice - dropped)
             )
 
-        count, rest = _levels(beyond, allowed, _MOST_TERMS // dropped)
+        count, rest = _levels(beyond, allowed, min(_MOST_CUTS, _MOST_TERMS // dropped))
         return [self._first, *(t for level in range(1, count) for t in self._terms(level))], rest
 
     def _cut(self, level: int) -> tuple[mpq, Quotient]:

@@ -67,6 +67,8 @@ class Smooth(Enclosure):
         """About the mean and the variance, in units of 2^-32."""
         whole = self._function(1, 0)
         mean, variance = _precisely(partial(moments_at, whole, arb(0)), self._bits, self._magnitude)
+        if not (mean.is_finite() and variance.is_finite()):
+            raise Unsupported("the generating function cannot be bounded near 1")
         return floor_of(mean, 32), floor_of(variance, 32)
 
     def guess(self, level: mpq) -> int:

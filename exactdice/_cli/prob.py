@@ -59,10 +59,10 @@ def answer_or_bounds(roll: Dice, options: Namespace) -> Record:
         try:
             return bounds_record(roll, _bounds(roll, options), "; ".join(causes))
         except DiceError as failure:
-            cause = str(failure).partition("\n")[0]
+            more = str(failure).split("\n  ")[:2]
             if isinstance(failure, TooExpensive) and failure.seconds is not None:
-                cause = f"proved bounds are {cause}"
-            raise Unsupported("\n  ".join(dict.fromkeys([*causes, cause]))) from None
+                more = [f"proved bounds are {'; '.join(more)}"]
+            raise Unsupported("\n  ".join(dict.fromkeys([*causes, *more]))) from None
 
 
 def _bounds(roll: Dice, options: Namespace) -> Bounds:

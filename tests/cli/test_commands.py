@@ -83,9 +83,9 @@ def test_every_command_has_every_format(cli, command, shown, form):
     assert shown in result.out
 
 
-def test_a_bare_vast_pool_gets_its_summary_without_a_chart(cli):
-    out = cli("1000000d6").out
-    assert "3500000" in out
+def test_a_vast_roll_with_no_proof_gets_its_summary_without_a_chart(cli):
+    out = cli("10^6d6*10^6d6").out
+    assert "12250000000000" in out
     assert "No chart" in out
 
 
@@ -104,7 +104,7 @@ def test_a_bare_vast_pool_gets_its_summary_without_a_chart(cli):
         (["count", "3d6", "9", "--mo", "7"], 2, "unrecognized"),
         (["table", "3d6", "--from", "9", "--to", "4"], 2, "reversed"),
         (["stats", "3d6", "--budget", "lots"], 2, "budget"),
-        (["10^12d6 >= 3500000000000"], 3, "--budget"),
+        (["prob", "10^12d6 >= 3500000000000"], 3, "--budget"),
         (["9^9^9^9d6"], 3, "limit"),
         (["count", "3d6", "9^9^9^9"], 3, "limit"),
         (["count", "10^12d6", "10^12", "--format", "json"], 3, "too expensive"),

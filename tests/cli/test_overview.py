@@ -56,7 +56,7 @@ def test_colour_is_for_terminals_that_want_it(monkeypatch):
     "text, present, absent",
     [
         ("200d6!!kh3", {"min": "3", "median": "52"}, "mean"),
-        ("7d10!!>=9kh4", {"min": "4", "median": "37"}, "variance"),
+        ("12d10!!>=9kh4", {"min": "4", "median": "49"}, "variance"),
         ("(100d6!)d6", {"mean": "1470", "min": "100"}, "median"),
     ],
 )

@@ -98,7 +98,7 @@ def test_a_file_needs_no_standard_stream(tmp_path):
 @pytest.mark.parametrize("redirection", ["2>&-", "2</dev/null"])
 def test_messages_that_cannot_be_written_change_nothing_else(redirection):
     assert redirected(redirection, "count", "3d6", 10, "--check") == (0, "27\n", "")
-    assert redirected(redirection, "10^12d6 >= 3500000000000") == (3, "", "")
+    assert redirected(redirection, "prob", "10^12d6 >= 3500000000000") == (3, "", "")
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")

@@ -24,13 +24,9 @@ from exactdice import (
 from exactdice._api.dice import distribution_of, tree_of
 from exactdice._crosscheck.check import checked_count
 from exactdice._notation import spell
-from tests.mechanics_oracle import expressions
+from tests.mechanics_oracle import DOCUMENTED, expressions
 
 QUICK = Budget(3)
-DOCUMENTED = (
-    "too expensive|too many|too much|small dice only|unbounded roll|unbounded number|"
-    "unbounded upward|unbounded both|explode on several faces|explode without end|raise and lower"
-)
 
 
 @pytest.mark.parametrize("planner", ["cheapest", "random"])

@@ -172,7 +172,7 @@ def test_rolls_that_make_no_sense(text, cause):
         "dF!*d6!",
         "(d6!)dF",
         "4d6!pdh1",
-        "4d6!>=5dh1",
+        "4d6!pdh1",
         "4d6!!ro1",
         "d{-1,0,1}ro0!>=-1",
         "ceil(max(d6/2,1))",

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from exactdice import dice, parallel
+from exactdice.parallel import _workers
 
 
 @pytest.mark.parametrize("form", ["text", "csv", "tsv", "json", "markdown", "latex"])
@@ -32,7 +33,25 @@ def test_a_table_has_the_same_bytes_for_any_number_of_jobs(cli, arguments, form)
 )
 def test_a_tail_is_the_same_for_any_number_of_jobs(cli, monkeypatch, command):
     monkeypatch.setattr("exactdice._kernels.hypergeometric._SPREAD_FROM", 0)
-    assert cli(*command, "--full", "--jobs", 2) == cli(*command, "--full")
+    assert cli(*command, "--full", "--jobs", 3) == cli(*command, "--full", "--jobs", 1)
+
+
+def test_a_long_tail_takes_the_cores_unasked_and_can_do_without(cli, monkeypatch):
+    started, start = [], _workers.local_processes
+    monkeypatch.setattr(_workers, "cores", lambda: 2)
+    monkeypatch.setattr(_workers, "local_processes", lambda n: started.append(n) or start(n))
+    assert cli("3000d6 >= 10600").status == 0
+    assert started == []
+    monkeypatch.setattr("exactdice._kernels.hypergeometric._SPREAD_FROM", 0)
+    alone = cli("3000d6 + d8 >= 10600", "--full", "--jobs", 1)
+    assert (cli("3000d6 + d8 >= 10600", "--full"), started) == (alone, [2])
+
+    def no_semaphores(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr("concurrent.futures.ProcessPoolExecutor", no_semaphores)
+    assert cli("3000d6 + d8 >= 10600", "--full") == alone
+    assert "cannot start other processes" in cli("3000d6 >= 10600", "--jobs", 2).err
 
 
 def test_any_executor_serves(monkeypatch):
