@@ -7,7 +7,7 @@ from argparse import Namespace
 from exactdice._api.bounds import DIGITS, certified_probability
 from exactdice._api.dice import Dice, law_of
 from exactdice._api.functions import as_comparison, probability
-from exactdice._base.errors import DiceError, InputError, TooExpensive, Unsupported
+from exactdice._base.errors import DiceError, InputError, TooExpensive
 from exactdice._certified import Bounds
 from exactdice._cli.arguments import Parser, read_roll
 from exactdice._cli.output import checked_count, emit, output_format, spread_over
@@ -52,7 +52,7 @@ def answer_or_bounds(roll: Dice, options: Namespace) -> Record:
     """Where the exact fraction is refused, give proved bounds, and the refusal beside them."""
     try:
         return answer(roll, options)
-    except (TooExpensive, Unsupported) as refusal:
+    except TooExpensive as refusal:
         if options.check or options.certified:
             raise
         causes = str(refusal).split("\n  ")[:2]  # what it would take, and the budget that allows it
@@ -62,7 +62,7 @@ def answer_or_bounds(roll: Dice, options: Namespace) -> Record:
             more = str(failure).split("\n  ")[:2]
             if isinstance(failure, TooExpensive) and failure.seconds is not None:
                 more = [f"proved bounds are {'; '.join(more)}"]
-            raise Unsupported("\n  ".join(dict.fromkeys([*causes, *more]))) from None
+            raise TooExpensive("\n  ".join(dict.fromkeys([*causes, *more]))) from None
 
 
 def _bounds(roll: Dice, options: Namespace) -> Bounds:

@@ -7,7 +7,17 @@ from importlib import import_module
 import exactdice
 from tests.benchmarks import harness
 
-SUITES = ["sums", "mechanics", "rules", "formulas", "verifying", "pictures", "scaling", "estimates"]
+SUITES = [
+    "sums",
+    "mechanics",
+    "huge",
+    "rules",
+    "formulas",
+    "verifying",
+    "pictures",
+    "scaling",
+    "estimates",
+]
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or SUITES

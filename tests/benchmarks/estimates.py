@@ -39,6 +39,11 @@ ROLLS = [
     ("{n}d{s}kh{half}", "n*s*3/8", "tail table mean"),
     ("{n}d{s}kh3", "2.5*s", "tail table"),
     ("{n}d{s}dl1", "n*(s+1)/2", "tail table"),
+    ("{n}d{s}dl3", "n*(s+1)/2", "tail mean"),
+    ("{n}d{s}dl1dh1", "n*(s+1)/2", "tail"),
+    ("{n}d{s}+10*d20", "n*(s+1)/2", "tail"),
+    ("{n}d(10^9)kh3", "29*10**8", "tail mean"),
+    ("{n}d(10^9)kl{half}", "n*10**9/8", "tail"),
     ("10d({n})kl4", "n", "tail mean"),
     ("{n}d{s}dh{third}dl{third}", "n*s/6", "tail mean"),
     ("{n}d{s}kh{half}cs>=4", "n/3", "tail"),
@@ -68,6 +73,8 @@ ROLLS = [
     ("{n}d{s}!pkh3", "2.5*s", "tail"),
     ("{n}d{s}xokh3", "2.5*s", "tail"),
     ("{n}d{s}!dl1", "n*(s+2)/2", "tail"),
+    ("{n}d{s}!dh1", "n*(s+2)/2", "tail mean"),
+    ("{n}d4!!>=3kh3", "20", "mean"),
     ("{n}d{s}!!kh3", "5*s", "tail mean"),
     ("10d({n})!!kh3", "3*n", "tail mean"),
     ("8d{s}!!kh4", "n", "tail"),
@@ -93,6 +100,7 @@ NAMED = [
     ("d1000! - d1000!", "tail", 1),
     ("7d10!!kh4 - 6d10!!kh3", "tail", 1),
     ("10d100!!kh3", "mean", 0),
+    ("7d10!!>=9kh4", "mean", 0),
 ]
 
 
