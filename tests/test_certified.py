@@ -46,6 +46,7 @@ def by_proof(monkeypatch):
     monkeypatch.setattr(_certified, "exact_or_proved", lambda _, proved, *__, **___: proved())
     monkeypatch.setattr("exactdice._certified.routes.AT_ONCE", -1)
     monkeypatch.setattr("exactdice._engine.trimming._FEWEST_DICE", 0)
+    monkeypatch.setattr("exactdice._certified.atoms.is_few", lambda _, dice: dice > 20)
 
 
 def assert_holds(question, digits, exact=None):
@@ -132,17 +133,13 @@ KEEPS = [
     st.sampled_from(["{}", "{}", "{} + d4", "9d6 - {}", "3*{} + d2"]),
     st.data(),
 )
-def test_for_pools_that_keep_or_drop(by_proof, monkeypatch, number, die, keep, form, data):
-    monkeypatch.setattr("exactdice._certified.atoms._QUICK", 0)
+def test_for_pools_that_keep_or_drop(by_proof, number, die, keep, form, data):
+    assume(not (die == "120" and keep[0] == "d"))  # a pool for each face is slow
     try:
         question = about(data.draw, form.format(f"{number}d{die}{keep}"))
         exact = probability(question, budget=1)
     except TooExpensive:
         reject()
-    assume(
-        not (die == "120" and keep[0] == "d")
-        and not (die == "4!!" and keep[0] == "d" and "h" in keep)
-    )
     assert_holds(question, 10, exact)
 
 
@@ -151,9 +148,9 @@ def test_for_pools_that_keep_or_drop(by_proof, monkeypatch, number, die, keep, f
     [
         "20000d6 >= 70500", "3000d{0,2}+d{0:1,1:2} = 3001", "400d(10^9) > 10^11",
         "3000d6dl2 >= 10600", "3000d6dl1 >= 17990", "2000d6dl1dh1 <= 2003", "300d100dl1 > 16000",
-        "500d6! >= 9000", "300d6!dh2 < 1000", "300d6!dl1 = 1300", "20d6!!dl2 >= 100",
+        "500d6! >= 9000", "300d6!dh2 < 1000", "300d6!dl1 = 1300", "30d6!!dl2 >= 150",
         "60d6! - 60d8! > 200", "200@(4d6kh3) >= 3500", "50@(3d4!!kh2) >= 900",
-        "40@((2d4!)d4) > 900",
+        "40@((2d4!)d4) > 900", "30@(3d6!!>=5kh2) > 500", "300d6 - 3@(d6!>=5/2) < 990",
         "10^6*500d6 + d6 > 1750000003", "2000d6 + 10^6*d20 > 3007000", "2000d6 + d6! > 8000",
         "9000d6kh3 = 16", "900d6!kh3 < 18", "300d6!!kh3 >= 90", "300d6!!kl2 > 3", "900d6!!kh1 = 40",
         "1000d(10^4)kh3 >= 29950", "300d1000kl2 > 900", "900d6kh3 + 900d6 > 3200",
@@ -198,6 +195,7 @@ def test_small_pools_are_bounded_from_their_exact_value():
         ("10^18d6!dh1 >= 42*10^17", "0.4999999"),
         ("10^18d6!!dl1 >= 42*10^17", "0.4999999"),
         ("10^18d6 + 4d6!!kh3 >= 35*10^17", "0.5000000"),
+        ("10^18d6 + 7d10!!>=9kh4 >= 35*10^17", "0.5000000"),
         ("10^6*10^9d6 + d6 > 35*10^14", "0.5000036"),
         ("10^12d{0,1000,2501} >= 1167*10^12", "0.4999999"),
         ("10^18d(10^18)kh1 = 10^18", "0.6321205"),  # 1 - 1/e

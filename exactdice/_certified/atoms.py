@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 from exactdice._base.errors import TooExpensive, Unsupported
 from exactdice._certified import dropping
@@ -11,18 +10,18 @@ from exactdice._certified.enclosure import Tabulated
 from exactdice._certified.functions import Product, Quotient
 from exactdice._certified.polynomial import Polynomial, Run
 from exactdice._certified.smooth import Atom
+from exactdice._certified.truncated import Listed
 from exactdice._engine.finite.kept import Kept
 from exactdice._engine.finite.law import Law
 from exactdice._engine.finite.trimmed import Trimmed
 from exactdice._engine.sums.one_die import OneDie
-from exactdice._engine.trimming import FEW, Trimming
+from exactdice._engine.trimming import FEW, Trimming, is_few
+from exactdice._engine.unbounded.arithmetic import FloorDivided
 from exactdice._engine.unbounded.bounded_below import BoundedBelow, Factor
 from exactdice._engine.unbounded.exploding_sum import ExplodingSum
 from exactdice._engine.unbounded.kept import UnboundedKept
 from exactdice._engine.unbounded.trimmed import UnboundedTrimmed
 from exactdice._tree.faces import scored
-
-_QUICK = 0.3  # seconds for the exact function of a small pool, which is then the shorter one
 
 
 def atom(roll: Law | BoundedBelow, table: Callable[[Law], Tabulated]) -> Atom:
@@ -39,9 +38,24 @@ def atom(roll: Law | BoundedBelow, table: Callable[[Law], Tabulated]) -> Atom:
         if len(bottom) == 1:
             return _finite([(low + k, low + k, c) for k, c in top], bottom[0][1])
         return _rational(low, top, 1, [(bottom, 1)])
+    try:
+        return _unbounded(roll, table)
+    except TooExpensive:
+        raise no_proof(roll) from None
+
+
+def _unbounded(roll: BoundedBelow, table: Callable[[Law], Tabulated]) -> Atom:
+    """Take the rational function. Only a keep or a quotient can do without, if it must."""
     if isinstance(roll, UnboundedKept) and (many := _without_lowest(roll)):
         return many
-    return _of_fraction(roll)
+    try:
+        return _of_fraction(roll)
+    except (TooExpensive, Unsupported):
+        if isinstance(roll, FloorDivided):
+            return _listed(roll, [(1, roll.inner)], table)
+        if isinstance(roll, UnboundedKept) and sum(n for n, _ in roll.members) <= FEW:
+            return _listed(roll, roll.members, table)
+        raise
 
 
 def no_proof(roll: Law | BoundedBelow) -> Unsupported:
@@ -84,10 +98,7 @@ def _rational(low: int, top: Factor, scale: int, poles: Sequence[tuple[Factor, i
 
 
 def _of_fraction(roll: BoundedBelow) -> Atom:
-    try:
-        top, scale = roll.fraction().as_step()
-    except TooExpensive:
-        raise no_proof(roll) from None
+    top, scale = roll.fraction().as_step()
     terms = [(power, int(c)) for power, c in enumerate(top) if c]
     first = terms[0][0]
     shifted = tuple((power - first, c) for power, c in terms)
@@ -107,14 +118,24 @@ def _trimmed(trimming: Trimming) -> Atom:
 
 
 def _without_lowest(roll: UnboundedKept) -> Atom | None:
-    """Serve a pool of unbounded dice that drops its lowest few, if it has no quick function."""
+    """Serve a large pool of unbounded dice that drops its lowest few."""
     (dice, part), *others = roll.members
     dropped = dice - roll.ranks.stop
-    if others or roll.ranks.start or dropped > FEW:
+    if others or roll.ranks.start or not is_few(dropped, dice):
         return None
-    with suppress(TooExpensive, Unsupported):
-        if roll.fraction().seconds < _QUICK:
-            return None
     one, kept = _of_fraction(part), dice - dropped
     function = Product(part.low * kept, [(1, 1, dropping.WithoutLowest(dice, dropped, part))])
     return Atom(function, one.low * kept, None, dice * one.magnitude, one.rises)
+
+
+def _listed(
+    roll: BoundedBelow, parts: Sequence[tuple[int, BoundedBelow]], table: Callable[[Law], Tabulated]
+) -> Atom:
+    """Serve a roll that rises above its ``low`` by no more than its parts do above the least."""
+    summands = [summand for times, part in parts for summand in part.summands(times)]
+    atoms = [(times, scale, atom(part, table)) for times, scale, part in summands]
+    lift = -min(part.low for _, part in parts) * sum(times for times, _ in parts)
+    over = Product(lift, [(times, scale, each.function) for times, scale, each in atoms])
+    function = Product(roll.low, [(1, 1, Listed(roll, over))])
+    magnitude = abs(roll.low) + sum(n * abs(scale) * each.magnitude for n, scale, each in atoms)
+    return Atom(function, roll.low, None, magnitude, [range(1, 2)])

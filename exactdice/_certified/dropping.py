@@ -3,20 +3,19 @@ terms. Only the outermost levels matter, and all the others together are bounded
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
 from functools import cache
 from itertools import product
 from math import comb
 
-from flint import acb, arb, ctx
+from flint import arb
 from gmpy2 import mpq
 
 from exactdice._base.errors import Unsupported
 from exactdice._certified.functions import Function, Product, Quotient
-from exactdice._certified.polynomial import Circle, Polynomial
+from exactdice._certified.polynomial import Polynomial
+from exactdice._certified.truncated import Truncated
 from exactdice._engine.trimming import Term, Trimming
 from exactdice._engine.unbounded.bounded_below import BoundedBelow, expanded
 from exactdice._kernels.polynomials import minus, times
@@ -26,40 +25,6 @@ from exactdice._tree.faces import scored
 _MOST_TERMS = 1000
 _MOST_CUTS = 200  # each is a longer polynomial than the last
 _TOO_WIDE = "the dice that are dropped can show too many different faces"
-
-
-class _Truncated(ABC):
-    """A first term, as many more as matter at a radius, and a radius for the rest."""
-
-    _first: Function
-
-    @abstractmethod
-    def _terms_within(self, u: arb, allowed: arb) -> tuple[list[Function], arb]:
-        """Give some terms, and a bound on the others that is about what is ``allowed``."""
-
-    @property
-    def work(self) -> float:
-        return sum(term.work for term in self._significant(arb(0))[0])
-
-    def mass(self, u: arb) -> arb:
-        with suppress(Unsupported) if u != 0 else nullcontext():  # another radius may serve
-            if self._first.mass(u).is_finite():
-                terms, rest = self._significant(u)
-                return sum((term.mass(u) for term in terms), arb(0, rest))
-        return arb("nan")
-
-    def on(self, u: arb, nodes: int) -> Circle:
-        terms, rest = self._significant(u)
-        circles, error = [term.on(u, nodes) for term in terms], arb(0, rest)
-        return Circle(
-            lambda node: sum((each.value(node) for each in circles), acb(error, error)),
-            lambda first, last: sum((each.ceiling(first, last) for each in circles), rest),
-            sum(each.work for each in circles),
-        )
-
-    def _significant(self, u: arb) -> tuple[list[Function], arb]:
-        terms, rest = self._terms_within(u, self._first.mass(u) * arb(2) ** (-3 * ctx.prec // 4))
-        return terms, rest.upper()
 
 
 def _levels(beyond: Callable[[int], arb], allowed: arb, most: int) -> tuple[int, arb]:
@@ -72,7 +37,7 @@ def _levels(beyond: Callable[[int], arb], allowed: arb, most: int) -> tuple[int,
     return count, rest
 
 
-class Trimmed(_Truncated):
+class Trimmed(Truncated):
     """Ordinary dice, or dice that explode into dice of their own."""
 
     def __init__(self, trimming: Trimming) -> None:
@@ -120,7 +85,7 @@ class Trimmed(_Truncated):
         return Product(0, [(power, 1, function) for power, function in powers])
 
 
-class WithoutLowest(_Truncated):
+class WithoutLowest(Truncated):
     """Copies of any roll with a rational function, counted from its ``low``, less the lowest few.
 
     Every integer is a level. Past the last level taken, the kept dice all lie at or above it.

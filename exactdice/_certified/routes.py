@@ -35,6 +35,7 @@ from exactdice._plans.meter import allows, paced, require
 
 _SMALL = 20_000  # values of the rolls that are conditioned on
 _WHOLE_DIE = 100  # values; a keep of dice with more is dealt in windows
+_VALUE_SECONDS = 1.5e-4  # for each value of a table, in all the evaluations of one integral
 _SLACK = 12  # bits that a proof may fall short of its aim, before the next is tried
 
 
@@ -131,7 +132,8 @@ class Proved(Enclosure):
                 values = paced(range(law.low, law.high + 1, law.step))
                 chances = {value: found.within(value, value) for value in values}
                 return Tabulated({v: p for v, p in chances.items() if not p.is_zero()})
-            if not allows(*exact.estimate(), step=True):
+            seconds, memory = exact.estimate()
+            if not allows(seconds + cost.amount(law.size) * _VALUE_SECONDS, memory, step=True):
                 raise no_proof(law)
             counts, total = exact.as_step(), ball(law.total.plan().as_step())
             return Tabulated({value: ball(ways) / total for value, ways in counts.items()})

@@ -154,37 +154,35 @@ class FloorDivided(BoundedBelow):
     """A roll over a positive number, rounded down."""
 
     def __init__(self, inner: BoundedBelow, divisor: int) -> None:
-        self._inner, self._divisor = inner, divisor
+        self.inner, self.divisor = inner, divisor
         self.low, self.tight = inner.low // divisor, inner.tight
 
     def _last(self, high: int) -> int:
-        return (high + 1) * self._divisor - 1
+        return (high + 1) * self.divisor - 1
 
     def _bits(self, high: int) -> float:
-        return self._inner.bits(self._last(high))
+        return self.inner.bits(self._last(high))
 
     def _poles(self) -> tuple[Poles, int]:
         """Taking every d-th term raises each root to the power d."""
-        inner, excess = self._inner.poles()
-        if self._divisor > 10**4:
+        inner, excess = self.inner.poles()
+        if self.divisor > 10**4:
             raise Unsupported(
                 "the mean of an unbounded roll over so large a divisor is not supported"
             )
         poles: Poles = Counter()
         for factor, power in inner.items():
             period, ratio = periodic(factor)
-            shared = int(gcd(period, self._divisor))
-            poles[periodic_factor(period // shared, ratio ** (self._divisor // shared))] += power
-        return poles, max(excess // self._divisor + 1, self.low)
+            shared = int(gcd(period, self.divisor))
+            poles[periodic_factor(period // shared, ratio ** (self.divisor // shared))] += power
+        return poles, max(excess // self.divisor + 1, self.low)
 
     def at_most(self, value: int) -> Plan[mpq]:
-        return self._inner.at_most(self._last(value))
+        return self.inner.at_most(self._last(value))
 
     def _prefix(self, high: int) -> Plan[Prefix]:
-        return self._inner.prefix(self._last(high)).then(
-            lambda p: Prefix(
-                gathered((v // self._divisor, c) for v, c in p.counts.items()), p.scale
-            )
+        return self.inner.prefix(self._last(high)).then(
+            lambda p: Prefix(gathered((v // self.divisor, c) for v, c in p.counts.items()), p.scale)
         )
 
 
