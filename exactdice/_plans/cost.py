@@ -44,6 +44,11 @@ def gcd(bits: float) -> float:
     return 25 * multiply(bits)
 
 
+def reducing(bits: float, base: int) -> float:
+    """Reducing a fraction whose denominator is a power of ``base``. For 2, that is a shift."""
+    return multiply(bits) if base.bit_count() == 1 else gcd(bits)
+
+
 def binomial_bits(top: int, bottom: int) -> float:
     """Bound the bits of C(top, bottom), by its entropy."""
     small = min(bottom, top - bottom)

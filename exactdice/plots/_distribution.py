@@ -128,6 +128,8 @@ def _draw_normal(
     smooth = [first + (last - first) * k / 400 for k in range(401)]
     heights = [y if log else 10**y for y in map(logarithm, smooth)]
     (line,) = axes.plot(smooth, heights, ":", color=colour, linewidth=1.5)
+    if curve.bounded:  # so many dice are closer to the curve than the points are known
+        return line, "normal curve"
     among = "" if curve.complete else " among those drawn"
     return line, f"normal curve: largest error{among} {100 * error:.2g}%, at {-where}"
 

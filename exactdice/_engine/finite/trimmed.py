@@ -90,7 +90,7 @@ class Trimmed(Law):
                 first, second = first + once, second + squared
             return mpq(first, total), mpq(second * total - first * first, total * total)
 
-        seconds = 4 * cost.gcd(self.bits)
+        seconds = 4 * cost.reducing(self.bits, self.trimming.stop.weight)
         return combine(measured, self._costed(powers), self.total.plan(), seconds=seconds)
 
     def _answers(self, ask: Callable[[Term, Law], Plan[T]]) -> Iterator[T]:

@@ -92,8 +92,9 @@ class UnboundedTrimmed(BoundedBelow):
                 )
             return first, second - first * first
 
-        sample = self.trimming.sample()
-        denominators = 1 + self.trimming.loop.size
-        bits = cost.amount(denominators * self.trimming.dice) * log2(self._weight)
-        seconds = sum(many for _, many in sample) * (3e-4 + 2 * cost.gcd(bits))
-        return method(SERIES, measure, seconds + 4 * cost.gcd(bits), 2 * cost.working(bits))
+        dice, loop, terms = self.trimming.dice, self.trimming.loop, self.trimming.sample()
+        bits = cost.amount(loop.size * dice) * log2(self._weight)
+        # Each exploding face that a level leaves out brings another denominator.
+        each = cost.reducing(bits, self._weight) if loop.size == 1 else cost.gcd(bits)
+        seconds = sum(many for _, many in terms) * (3e-4 + 2 * each) + 2 * each
+        return method(SERIES, measure, seconds, 2 * cost.working(bits))
