@@ -143,6 +143,8 @@ def _fill(
     manifest.complete = True
     manifest.save(folder)
     sweep(folder)  # a worker that was lost on the way leaves its unfinished part
+    for part in manifest.parts:  # one that repeated another's work leaves its receipt
+        receipt(folder, part.file).unlink(missing_ok=True)
     return computed
 
 
