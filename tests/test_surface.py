@@ -49,9 +49,11 @@ SIGNATURES = {
     "reference:binomial": "dice, sides, target",
     "limits:largest_pools": "sides, type='int64'",
     "limits:first_overflow": "sides, type='int64', quantity='count'",
-    "formulas:Formula.latex": "self, *, standalone=False, full=False",
-    "formulas:Formula.markdown": "self, *, full=False",
-    "formulas:Formula.text": "self, *, full=False",
+    "formulas:Formula.latex": "self, *, standalone=False, full=False, bare=False, label=None, "
+    "width='page'",
+    "formulas:Formula.markdown": "self, *, full=False, bare=False, width='page'",
+    "formulas:Formula.text": "self, *, full=False, bare=False, width='page'",
+    "formulas:Formula.probability_text": "self",
     "formulas:Formula.sympy_text": "self",
     "verify:program": "command, **options",
     "verify:function": "implementation, *, args=None, **options",
@@ -65,7 +67,7 @@ SIGNATURES = {
     "verify.strategies:cases": "*, max_dice=30, max_sides=20, impossible=True",
     "verify.strategies:sums": "*, max_terms=4, max_dice=10, max_sides=20",
 }
-SHOWS = "derivation closed piecewise pgf moments recurrence expansion stars_and_bars"
+SHOWS = "derivation closed piecewise pgf moments asymptotic recurrence expansion stars_and_bars"
 SIGNATURES |= {f"formulas:{name}": "roll, target=None, *, budget=None" for name in SHOWS.split()}
 ATTRIBUTES = {
     "Dice": "expression reading notes",
@@ -73,7 +75,7 @@ ATTRIBUTES = {
     "Bounds": "lower upper decimal complement",
     "parallel:Parts": "files computed",
     "Row": "value count probability",
-    "formulas:Formula": "expr value check expression reading",
+    "formulas:Formula": "expr value check expression reading probability holds",
     "verify:Report": "verdict checked failed summary smallest diagnosis notes reproduce passed "
     "text as_dict",
     "verify:Failure": "target expected got dice sides expression cause",
@@ -102,7 +104,7 @@ FLAGS = {
     "verify table": "--column --cells --cumulative --decimal --from --to --format --budget",
     "verify rolls": "--column --exhaustive --layout --dialect --format --budget",
     "vectors": "--dice --sides --output --format",
-    "formula": f"--target --show {COMMON}",
+    "formula": f"--target --show --bare --label --width {COMMON}",
     "limits": f"--sides --type {COMMON}",
 }
 KEYS = {
@@ -110,7 +112,7 @@ KEYS = {
     "prob 3d6>=15": "expression reading probability decimal",
     "table 3d6": "expression reading total cumulative rows remainder",
     "stats 3d6": "expression reading mean variance standard_deviation min max median modes",
-    "formula 3d6": "expression reading latex sympy value checked check",
+    "formula 3d6": "expression reading latex sympy value checked check probability holds",
     "limits --sides 6 --type int64": "sides type total count term",
     "limits": "limits",
     "verify formula n": "verdict checked failed smallest diagnosis summary notes reproduce",

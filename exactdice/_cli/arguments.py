@@ -169,6 +169,16 @@ def read_roll(text: str, options: argparse.Namespace) -> Dice:
     return roll
 
 
+def read_with_letters(text: str, options: argparse.Namespace) -> Dice | str:
+    """As ``read_roll``, but leave as text what may have N, S or M, which only a formula reads."""
+    try:
+        return read_roll(text, options)
+    except NotationError:
+        if options.dialect:
+            raise
+        return text.strip()
+
+
 def read_rolls(
     options: argparse.Namespace, read: Callable[[str, argparse.Namespace], Dice] = read_roll
 ) -> list[Dice]:

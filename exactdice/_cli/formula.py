@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from exactdice._api.dice import Dice
 from exactdice._base.digits import digits
-from exactdice._base.errors import NotationError
-from exactdice._cli.arguments import Parser, integer, read_roll
+from exactdice._base.errors import InputError
+from exactdice._cli.arguments import Parser, integer, read_with_letters
 from exactdice._cli.output import emit_json, output_format
 
 _SHOWS = {
-    "derivation": "from one die's generating function to the count (the default)",
-    "closed": "the count as a sum of binomial coefficients",
+    "derivation": "each step from one die to the probability (the default)",
+    "closed": "the probability as one formula",
     "piecewise": "the count as a polynomial on each interval",
     "pgf": "the probability generating function",
-    "moments": "the mean and the variance, as derivatives at 1",
+    "moments": "the mean and the variance",
+    "asymptotic": "the normal approximation with its first correction, and its error",
     "recurrence": "each count from a few earlier ones",
     "expansion": "the product multiplied out, in columns",
     "stars-and-bars": "the first count, why it is too high, and the correction",
@@ -23,10 +23,20 @@ _SHOWS = {
 
 
 def configure(parser: Parser) -> None:
-    parser.add_expression('3d6, NdS or "2d6+d8+3 >= 15"')
-    parser.add_argument("--target", type=integer, metavar="K", help="the total to count")
+    parser.add_expression('4d6kh3, NdS! or "NdS >= M"')
+    parser.add_argument(
+        "--target", type=_target, metavar="K", help="the total to count, or the letter M"
+    )
     parser.add_argument(
         "--show", choices=list(_SHOWS), default="derivation", metavar="WHAT", help="see below"
+    )
+    parser.add_argument("--bare", action="store_true", help="the mathematics alone, with no words")
+    parser.add_argument("--label", metavar="NAME", help="in LaTeX, number the result and label it")
+    parser.add_argument(
+        "--width",
+        choices=("page", "column"),
+        default="page",
+        help="break lines for one column or two",
     )
     parser.epilog = "WHAT:\n" + "\n".join(f"  {name:<15} {text}" for name, text in _SHOWS.items())
     parser.add_common(("text", "json", "markdown", "latex"))
@@ -35,31 +45,34 @@ def configure(parser: Parser) -> None:
 def execute(options: Namespace) -> None:
     from exactdice import formulas
 
-    make = getattr(formulas, options.show.replace("-", "_"))
-    formula: formulas.Formula = make(_subject(options), options.target, budget=options.budget)
     form = output_format(options)
+    if options.label is not None:
+        form = "latex" if form == "text" else form  # as with --standalone
+        if form == "markdown":
+            raise InputError("--label is for LaTeX: Markdown has no numbered equations")
+    layout = {"full": options.full, "bare": options.bare, "width": options.width}
+    latex = layout | {"standalone": options.standalone, "label": options.label}
+    make = getattr(formulas, options.show.replace("-", "_"))
+    formula: formulas.Formula = make(
+        read_with_letters(options.expression, options), options.target, budget=options.budget
+    )
     if form == "json":
         emit_json(
             {
                 "expression": formula.expression,
                 "reading": formula.reading,
-                "latex": formula.latex(standalone=options.standalone, full=options.full),
+                "latex": formula.latex(**latex),
                 "sympy": formula.sympy_text(),
+                "probability": formula.probability_text(),
+                "holds": {symbol.name: least for symbol, least in formula.holds.items()},
                 "value": None if formula.value is None else digits(formula.value),
                 "checked": True,
                 "check": formula.check,
             }
         )
-    elif form == "latex":
-        print(formula.latex(standalone=options.standalone, full=options.full), end="")
     else:
-        print(getattr(formula, form)(full=options.full), end="")
+        print(getattr(formula, form)(**(latex if form == "latex" else layout)), end="")
 
 
-def _subject(options: Namespace) -> Dice | str:
-    try:
-        return read_roll(options.expression, options)
-    except NotationError:
-        if options.dialect:
-            raise
-        return str(options.expression).strip()  # it may have N or S, which only a formula reads
+def _target(text: str) -> int | str:
+    return text if text.strip().isalpha() else integer(text)

@@ -7,15 +7,16 @@ from fractions import Fraction
 
 from exactdice._base.digits import Integer, digits
 
-_PREAMBLE = "\\documentclass{article}\n\\usepackage{amsmath}\n\\begin{document}\n"
+_PREAMBLE = "{article}\n\\usepackage{amsmath}\n\\begin{document}\n"
 _CLOSING = "\\end{document}\n"
 _GROUP = 10
 INLINE_DIGITS = 40  # the most that fit on a line of an article, beside a little else
 
 
-def wrapper(standalone: bool) -> tuple[str, str]:
-    """Give what goes before and after a fragment."""
-    return (_PREAMBLE, _CLOSING) if standalone else ("", "")
+def wrapper(standalone: bool, *, columns: bool = False) -> tuple[str, str]:
+    """Give what goes before and after a fragment, in a document of one column or of two."""
+    start = "\\documentclass" + "[twocolumn]" * columns + _PREAMBLE
+    return (start, _CLOSING) if standalone else ("", "")
 
 
 def breakable(number: Integer) -> str:

@@ -293,6 +293,8 @@ class Parser:
             return Quotient(self._call(name[0], name.start()))
         if "n" in self._symbols and scanner.take(r"n(?=\s*[dw@])"):
             return Quotient(self._symbols["n"])
+        if "m" in self._symbols and scanner.take(r"m(?![a-z0-9])"):
+            return Quotient(self._symbols["m"])
         raise scanner.expected("a number or a roll such as 3d6", self._symbol_hint())
 
     def _decimal(self, found: re.Match[str]) -> Quotient:
@@ -362,8 +364,8 @@ class Parser:
         )
 
     def _symbol_hint(self) -> str:
-        meanings = {"n": "N for the number of dice", "s": "S for the number of sides"}
-        known = " and ".join(meanings[symbol] for symbol in self._symbols)
+        meanings = {"n": "N for the number of dice", "s": "S for their sides", "m": "M for a total"}
+        known = ", ".join(meanings[symbol] for symbol in self._symbols)
         return f"the only symbols are {known}" if known and self._scanner.peek("[a-z]") else ""
 
     def _bracket(self) -> Quotient:

@@ -26,8 +26,8 @@ def read(
 ) -> Reading:
     """Read an expression, or raise a ``DiceError`` that says why it cannot be read.
 
-    ``symbols`` may give a number or a ``Parameter`` for ``n``, as a number of dice, and for ``s``,
-    as a number of sides.
+    ``symbols`` may give a number or a ``Parameter`` for ``n``, as a number of dice, for ``s``, as
+    a number of sides, and for ``m``, as any number.
     """
     if len(text) > MAX_LENGTH:
         raise NotationError(f"the expression is over the limit of {MAX_LENGTH:,} characters")

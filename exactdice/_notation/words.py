@@ -78,8 +78,9 @@ def in_words(node: Node) -> str:
             return _modified(f"{dice:,} {_dice(die, 'die' if dice == 1 else 'dice')}", modifiers)
         case Several(members, modifiers):
             return _modified(f"the group ({'; '.join(map(_value, members))})", modifiers)
-        case Rolled(Sum((), 1), Parameter(name), ()):
-            return f"one die of {name} sides"
+        case Rolled(Sum((), 1), Parameter(name), modifiers):
+            kind = f"die of {name} sides"
+            return _modified(f"1 {kind}", modifiers) if modifiers else f"one {kind}"
         case Rolled(number, sides, modifiers):
             kind = (
                 _dice(sides, "dice") if isinstance(sides, Die) else f"dice of {_part(sides)} sides"

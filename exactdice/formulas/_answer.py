@@ -2,38 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from sympy import Expr, Function, Rational, Symbol
+import mpmath
+from sympy import Expr, Integer, Mul
 
-from exactdice._api.dice import law_of
+from exactdice._base.ratio import Ratio
+from exactdice._display import numbers
 from exactdice._plans import cost
-from exactdice._plans.plan import Plan, combine
-from exactdice.formulas._check import agree, true_answer
-from exactdice.formulas._evaluate import evaluate
-from exactdice.formulas._steps import Chain, Sentence, Step
+from exactdice._plans.plan import Plan, combine, ready
+from exactdice.formulas._check import agree
+from exactdice.formulas._evaluate import compiled, evaluate
+from exactdice.formulas._steps import Chain, Event, Rounded, Sentence, Step
 from exactdice.formulas._subject import Instance, Question, Subject
 from exactdice.formulas._symbols import (
+    X,
+    as_power,
+    m,
     number,
+    up_to,
     ways,
     written_fraction,
     written_product,
     written_sum,
 )
 
-up_to = Function("A")  # A(m): the number of ways to total at most m
-answer = Symbol("W")
-_chance = Symbol("P")
-_LONGEST_REDUCED = 10**40
+_LONGEST_REDUCED = 200  # bits
+_MOST_BITS = 2e6  # of a number of outcomes that is worked out only to round a probability
 
 
 class Parts:
     """A question as ``whole * outcomes + sum(sign * f(point))``, where f is a or A."""
 
-    def __init__(self, subject: Subject, question: Question) -> None:
-        self._subject, self._question = subject, question
-        low, high, inside = question
+    def __init__(self, question: Question) -> None:
+        low, high, inside, _ = question
         self.cumulative = low != high
         self.function = up_to if self.cumulative else ways
         points = [] if high is None else [(1, high)]
@@ -42,59 +45,148 @@ class Parts:
         self.whole = (high is None) == inside
         self.points = [(sign if inside else -sign, point) for sign, point in points]
 
-    def written(self, at: Callable[[int], Expr]) -> Expr:
+    def written(self, at: Callable[[Expr], Expr], outcomes: Expr | int) -> Expr:
         terms = (written_product([sign, at(point)]) for sign, point in self.points)
-        return written_sum([*[self._subject.outcomes()] * self.whole, *terms])
+        return written_sum([*[outcomes] * self.whole, *terms])
 
-    def value(self, instance: Instance, at: Callable[[int], Any]) -> int:
-        whole = evaluate(self._subject.outcomes(), instance.values) if self.whole else 0
-        return int(whole + sum(sign * at(point) for sign, point in self.points))
 
-    def truths(self) -> Plan[list[int]]:
-        """Plan the right answer for each instance, and pay for writing the probability."""
-        subject = self._subject
-        plans = (true_answer(instance, self._question) for instance in subject.instances)
-        bits = law_of(subject.roll).bits if self.cumulative or self.whole else 0
-        return combine(
-            lambda *values: list(values),
-            *plans,
-            seconds=4 * cost.to_decimal(bits),
-            memory=cost.working(bits),
-        )
+class Truth(NamedTuple):
+    """The engine's answer for one instance. Its values include m, if the question has one."""
 
-    def check(self, value_of: Callable[[Instance], Any], truths: list[int]) -> int | None:
-        """Compare the answer for each instance, and give it if there are no symbols."""
-        for instance, truth in zip(self._subject.instances, truths, strict=True):
-            agree("the answer", instance, value_of(instance), truth)
-        return None if self._subject.symbols else truths[0]
+    instance: Instance
+    ways: Any
+
+
+def truths(subject: Subject) -> Plan[list[Truth]]:
+    """Plan the right answer to the question at each sample, and pay for writing the probability."""
+    if not (question := subject.question):
+        return ready([])
+
+    def truth(instance: Instance) -> Plan[Truth]:
+        low, high = question.numbers(instance.values.get(m))
+        return instance.ways(low, high, inside=question.inside).then(lambda w: Truth(instance, w))
+
+    asked = subject.instances
+    if question.has_letter:  # the formula itself is checked at every total
+        asked = [
+            each._replace(values=each.values | {m: total})
+            for each in asked
+            for total in (each.ends[0], each.ends[0] + 2)
+        ]
+    bits = min(subject.law.bits, _MOST_BITS) if question.target is not None else subject.law.bits
+    return combine(
+        lambda *found: list(found),
+        *map(truth, asked),
+        seconds=4 * cost.to_decimal(bits),
+        memory=cost.working(bits),
+    )
+
+
+def confirmed(
+    subject: Subject, found: Sequence[Truth], count: Expr, chance: Expr | None = None
+) -> Any:
+    """Check the answer as a count, and as a probability. Give it if it has no letter."""
+    ways_at, outcomes = compiled(count), compiled(subject.outcomes())
+    chance_at = chance is not None and subject.law.bits < _MOST_BITS and compiled(chance)
+    for instance, truth in found:
+        values = instance.values
+        agree("the answer", instance, ways_at(values), truth)
+        if chance_at:
+            agree("its probability", instance, chance_at(values) * outcomes(values), truth)
+    return found[0].ways if found and subject.is_numeric else None
+
+
+def value_at_target(subject: Subject) -> Plan[Any]:
+    """Plan the answer to the question, for a formula that is about the whole roll."""
+    if subject.question is None or not subject.is_numeric:
+        return ready(None)
+    return truths(subject).then(lambda found: found[0].ways)
+
+
+def target_steps(subject: Subject, value: Any) -> list[Step]:
+    """State that answer."""
+    return [] if value is None else probability_steps(subject, value, introduce=True)
 
 
 def impossible(subject: Subject) -> Sentence | None:
     """Give the reason, if the target is out of the range of the dice."""
-    if subject.target is None or subject.symbols:
+    if subject.target is None or not subject.is_numeric:
         return None
     low, high = subject.ends()
-    if low <= subject.target <= high:
+    if low <= subject.target and (high is None or subject.target <= high):
         return None
-    return Sentence(
-        "A total of {} is impossible: the least that these dice can total is {}, and the greatest "
-        "is {}.",
-        subject.target,
-        low,
-        high,
-    )
+    reason = "A total of {} is impossible: the least that these dice can total is {}"
+    if high is None:
+        return Sentence(f"{reason}.", subject.target, low)
+    return Sentence(f"{reason}, and the greatest is {{}}.", subject.target, low, high)
 
 
-def probability_steps(subject: Subject, value: int | None) -> list[Step]:
-    if not value:
+def event(question: Question) -> Event:
+    """Write the probability of a question, as it was asked."""
+    low, high, inside, strict = question
+    if low == high:
+        return Event(Chain(X, "=" if inside else "!=", low))
+    if high is None:
+        assert low is not None
+        return Event(Chain(X, ">", low - 1) if strict else Chain(X, ">=", low))
+    if low is None:
+        return Event(Chain(X, "<", high + 1) if strict else Chain(X, "<=", high))
+    return Event(Chain(low, "<=", X, "<=", high))
+
+
+def total_in_words(subject: Subject) -> str:
+    return "the left side less the right" if subject.contest else "the total"
+
+
+def probability_steps(
+    subject: Subject, value: Any, sides: Sequence[Expr] = (), *, introduce: bool = False
+) -> list[Step]:
+    """Give the probability of a question with this count, as a fraction and as a decimal."""
+    assert subject.question
+    outcomes, exact = _outcomes(subject), probability_of(subject, value)
+    forms = [written_fraction(number(value), outcomes)] if value and outcomes != 1 else []
+    if subject.law.bits < _LONGEST_REDUCED and forms:
+        total = int(evaluate(outcomes))
+        forms = [written_fraction(number(value), total)] * (exact.q != total)
+    forms += [exact] if not forms or subject.law.bits < _LONGEST_REDUCED else []
+    name = event(subject.question)
+    chain = Chain(name, *sides, *forms, *_decimal(value, outcomes, exact))
+    named = f"Let {{}} be {total_in_words(subject)}. " * introduce
+    if not subject.is_counted or outcomes == 1:
+        return [Sentence(f"{named}Then" if named else "In particular,", *[X] * introduce), chain]
+    have = "has" if value == 1 else "have"
+    words = f"{named}Of the {{}} equally likely outcomes, {{}} {have} {{}}, so"
+    return [Sentence(words, *[X] * introduce, outcomes, number(value), name.condition), chain]
+
+
+def probability_of(subject: Subject, value: Any) -> Expr:
+    """Give a count as a probability: in lowest terms, unless that is too long to work out."""
+    if not (subject.is_counted and value):
+        return number(value)
+    if subject.law.bits > _MOST_BITS:
+        return written_fraction(number(value), _outcomes(subject))
+    return number(subject.law.total.ratio(value))
+
+
+def _outcomes(subject: Subject) -> Expr:
+    if subject.is_sum or subject.order:
+        return subject.outcomes()
+    return number(subject.law.total.value) if subject.is_counted else Integer(1)
+
+
+def _decimal(value: Any, outcomes: Expr, exact: Expr) -> list[str | Rounded]:
+    if exact.is_Integer:
         return []
-    outcomes = subject.outcomes()
-    sides = [written_fraction(number(value), outcomes)]
-    if law_of(subject.roll).bits < 200 and (total := int(evaluate(outcomes))) < _LONGEST_REDUCED:
-        sides = [written_fraction(number(value), total)]
-        if Rational(value, total).q != total:
-            sides.append(Rational(value, total))
-    return [
-        Sentence("All {} outcomes are equally likely, so the probability is", outcomes),
-        Chain(_chance, *sides),
-    ]
+    if not exact.is_Rational:
+        with mpmath.workdps(30):
+            powers = (
+                mpmath.mpf(int(b)) ** int(e) for b, e in map(as_power, Mul.make_args(outcomes))
+            )
+            return ["~", Rounded(mpmath.nstr(int(value) / mpmath.fprod(powers), 6))]
+    return as_decimal(exact, numbers.chance(int(exact.p), int(exact.q)))
+
+
+def as_decimal(exact: Expr, text: str) -> list[str | Rounded]:
+    """Give the sign and the decimal that follow a fraction in a chain."""
+    is_exact = exact.q < 10**20 and " " not in text and Ratio(text) == Ratio(exact.p, exact.q)
+    return ["=" if is_exact else "~", Rounded(text)]

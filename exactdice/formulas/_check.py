@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from gmpy2 import mpq
@@ -11,56 +13,41 @@ from sympy.polys.ring_series import rs_mul, rs_pow
 from sympy.polys.rings import ring
 
 from exactdice import reference
-from exactdice._api.dice import law_of
+from exactdice._api.dice import from_tree
 from exactdice._base.digits import abridged
-from exactdice._base.errors import CheckFailed
+from exactdice._base.errors import CheckFailed, TooExpensive
 from exactdice._base.ratio import Ratio
+from exactdice._crosscheck.rollout import Rollout
 from exactdice._plans import cost
-from exactdice._plans.plan import Plan, combine, ready
-from exactdice.formulas._generating import terms_of
-from exactdice.formulas._subject import SAMPLES, Instance, Question, Subject
-from exactdice.formulas._symbols import x
+from exactdice._tree.nodes import Node, Pool
+from exactdice.formulas._generating import DieFunction, closed_form, terms_of
+from exactdice.formulas._pools import fixed
+from exactdice.formulas._shapes import STANDARD
+from exactdice.formulas._subject import Instance, Subject
+from exactdice.formulas._symbols import LETTERS, as_power, s, written_fraction, x
 
 _EVERY_TOTAL = 400  # a pool with a range up to this is checked at every total
 _FIRST_TOTALS = 12  # a larger one at its lowest totals, and at others that are quick
-_SAMPLE_SECONDS = 0.25
+_SAMPLE_SECONDS = 0.25  # for one of those others
+_CHECKING = 2.0  # seconds for them all
 _REFERENCE_DICE = 100  # beyond this the engine adds up the same sum, in GMP
+_PLAYING = 1.5  # seconds
 
 CountAt = Callable[[Instance, int], Any]
 
 
-def true_count(subject: Subject, instance: Instance, total: int) -> int:
+def true_count(subject: Subject, instance: Instance, total: int) -> Any:
     if subject.is_ordinary:
         kind = subject.kinds[0]
-        dice, sides = (instance.values.get(size, size) for size in (kind.dice, kind.weight))
+        dice, sides = (size.subs(instance.values) for size in (kind.dice, kind.shape.weight))
         if dice <= _REFERENCE_DICE:
             return reference.binomial(int(dice), int(sides), total - subject.constant)
-    return int(law_of(instance.roll).count(total).run())
+    return instance.ways(total, total).run()
 
 
-def true_answer(instance: Instance, question: Question) -> Plan[int]:
-    """Plan the number of outcomes in which a question holds, by the numeric engine."""
-    law, (low, high, inside) = law_of(instance.roll), question
-    hits = law.between(low, high)
-    if inside:
-        return hits.then(int)
-    return combine(lambda whole, part: int(whole - part), law.total.plan(), hits)
-
-
-def value_at_target(subject: Subject) -> Plan[int | None]:
-    """Plan the count at the target, for a formula that does not itself end in one."""
-    subject.refuse_tails()
-    if subject.question is None or subject.symbols:
-        return ready(None)
-    return true_answer(subject.instances[0], subject.question)
-
-
-def oracle(subject: Subject) -> str:
-    return "the inclusion-exclusion sum" if subject.is_ordinary else "the numeric engine"
-
-
-def agree(what: str, instance: Instance, formula: Any, truth: Any) -> None:
-    if formula != truth:
+def agree(what: str, instance: Instance, formula: Any, truth: Any, spare: Any = 0) -> None:
+    """Raise unless the formula gives the truth, or at most ``spare`` more."""
+    if not truth <= formula <= truth + spare:
         where = "".join(f", {symbol} = {value}" for symbol, value in instance.values.items())
         got, right = (
             " / ".join(map(abridged, Ratio(v).as_integer_ratio())) for v in (formula, truth)
@@ -71,35 +58,81 @@ def agree(what: str, instance: Instance, formula: Any, truth: Any) -> None:
         )
 
 
+def played(node: Node) -> dict[int, mpq] | None:
+    """Give the chances of a roll by playing out its rules, with no engine, if that is quick."""
+    with suppress(TooExpensive):
+        return Rollout(_PLAYING).chances(node)
+    return None
+
+
+def check_function(function: Expr, instance: Instance, chances: dict[int, mpq]) -> None:
+    """Compare a probability generating function with played chances, which may fall just short."""
+    shift, series = power_series(
+        function, instance, min(max(chances) - min(chances) + 3, _EVERY_TOTAL)
+    )
+    agree("the lowest power", instance, shift, min(chances))
+    missing = 1 - sum(chances.values())
+    for power, coefficient in enumerate(series, shift):
+        agree(
+            f"the coefficient of x^{power}", instance, coefficient, chances.get(power, 0), missing
+        )
+
+
+def check_dice(subject: Subject) -> str:
+    """Play out each die that has modifiers, since the engine gave its faces. Say so if any has."""
+    kinds = subject.kinds if subject.is_sum else []
+    confirmed = []
+    for kind in (
+        kind for kind in kinds if kind.shape != STANDARD and not isinstance(kind.one, Pool)
+    ):
+        die = DieFunction(kind._replace(scale=1), "g", counted=True)
+        function = written_fraction(closed_form(*die.closed), die.divisor)
+        for sides in subject.samples.get(s, [0]):
+            node = fixed(kind.one, {s: sides} if sides else {})
+            confirmed.append(chances := played(node))
+            if chances:
+                check_function(
+                    function, Instance({s: sides} if sides else {}, from_tree(node)), chances
+                )
+    return " Each die was checked by playing out its rules." * bool(confirmed and all(confirmed))
+
+
 class Sample:
     """The totals at which a formula is checked. ``seconds_at`` costs the formula at one total."""
 
     def __init__(
         self, subject: Subject, seconds_at: Callable[[int], float] = lambda _: 1e-4
     ) -> None:
-        self._subject = subject
-        law = law_of(subject.roll)
-        span = law.high - law.low
+        self._subject, largest = subject, subject.instances[-1]
+        low, high = largest.ends
 
         def seconds(total: int) -> float:
-            return seconds_at(total) + law.count(total).seconds + 1e-4
+            return seconds_at(total) + largest.ways(total, total).seconds + 1e-4
 
-        dearest = max(seconds(law.high), seconds((law.low + law.high) // 2))
-        self._whole = span <= _EVERY_TOTAL and span * dearest <= 8 * _SAMPLE_SECONDS
-        self._others = [(law.low + law.high) // 2, law.high, law.high + 1]
+        span, dearest = high - low, max(seconds(high), seconds((low + high) // 2))
+        times = 1 + len(subject.instances) // 4  # the smaller samples take far less
+        needed = span * dearest * times / _CHECKING
+        #: Every so many totals are checked, or none but the lowest if this is 0.
+        self._stride = 1 + int(needed) if subject.symbols else int(needed <= 1)
+        self._stride *= span <= _EVERY_TOTAL
+        self._first = int(min(_FIRST_TOTALS, max(3, _CHECKING / seconds(low + _FIRST_TOTALS))))
+        self._others = [] if subject.symbols else [(low + high) // 2, high, high + 1]
         self._others = [total for total in self._others if seconds(total) <= _SAMPLE_SECONDS]
         each = (
-            span * dearest if self._whole else sum(map(seconds, self.totals(subject.instances[-1])))
+            span * dearest / self._stride
+            if self._stride
+            else sum(map(seconds, self.totals(largest)))
         )
-        self.seconds = len(subject.instances) * each
-        self.memory = law.count(law.low + _FIRST_TOTALS).memory + cost.held(span * self._whole, 0)
+        self.seconds = each * times
+        self.memory = largest.ways(low, low + _FIRST_TOTALS).memory + cost.held(_EVERY_TOTAL, 0)
 
     def totals(self, instance: Instance) -> Iterable[int]:
-        law = law_of(instance.roll)
-        if self._whole:
-            return range(law.low - 2, law.high + 3)
-        others = [] if self._subject.symbols else self._others
-        return dict.fromkeys([*range(law.low - 1, law.low + _FIRST_TOTALS), *others])
+        low, high = instance.ends
+        if self._stride:
+            return dict.fromkeys(
+                [low - 2, low - 1, *range(low, high, self._stride), high, high + 1, high + 2]
+            )
+        return dict.fromkeys([*range(low - 1, low + self._first), *self._others])
 
     def check_counts(self, count_at: CountAt) -> str:
         """Check a formula for the count of each total, and say what was checked."""
@@ -108,40 +141,59 @@ class Sample:
             for total in self.totals(instance):
                 truth = true_count(subject, instance, total)
                 agree(f"total {abridged(total)}", instance, count_at(instance, total), truth)
-        return self.describe([] if subject.symbols else self._others)
+        return self._describe(self._stride, self._first, self._others)
 
     def check_generating(self, function: Expr) -> str:
         """Expand a generating function of counts as a series, and check its coefficients."""
         for instance in self._subject.instances:
-            law = law_of(instance.roll)
-            length = law.high - law.low + 3 if self._whole else _FIRST_TOTALS
+            low, high = instance.ends
+            length = high - low + 3 if self._stride else _FIRST_TOTALS
             shift, series = power_series(function, instance, length)
-            agree("the lowest power", instance, shift, law.low)
-            for place, coefficient in enumerate(series):
-                truth = true_count(self._subject, instance, shift + place)
-                agree(
-                    f"the coefficient of x^{abridged(shift + place)}", instance, coefficient, truth
-                )
-        return self.describe([])
+            agree("the lowest power", instance, shift, low)
+            for power, coefficient in enumerate(series, shift):
+                truth = true_count(self._subject, instance, power)
+                agree(f"the coefficient of x^{abridged(power)}", instance, coefficient, truth)
+        return self._describe(min(self._stride, 1), _FIRST_TOTALS, [])
 
-    def describe(self, others: list[int]) -> str:
-        where = "at every total" if self._whole else f"at the lowest {_FIRST_TOTALS} totals"
-        if others and not self._whole:
-            where += " and at " + ", ".join(map(abridged, others))
-        return f"Checked against {oracle(self._subject)} {where}{samples(self._subject)}."
+    def _describe(self, stride: int, first: int, others: list[int]) -> str:
+        subject, (low, high) = self._subject, self._subject.instances[-1].ends
+        which = "every total" if stride == 1 else f"one total in {stride}"
+        if not stride:
+            listed = ", ".join(map(abridged, others))
+            which = f"the lowest {first} totals" + f" and at {listed}" * bool(others)
+        elif subject.ends()[1] is None:
+            which += f" up to {high - low + 2} above the least"
+        oracle = "the inclusion-exclusion sum" if subject.is_ordinary else "the numeric engine"
+        return f"Checked against {oracle} at {which}{samples(subject)}.{self._dice}"
+
+    @cached_property
+    def _dice(self) -> str:
+        return check_dice(self._subject)
 
 
 def samples(subject: Subject) -> str:
-    listed = (f"{symbol} = {', '.join(map(str, SAMPLES[symbol]))}" for symbol in subject.symbols)
+    listed = (
+        f"{LETTERS[symbol.name]} = {', '.join(map(str, values))}"
+        for symbol, values in subject.samples.items()
+    )
     return f", for {' and '.join(listed)}" if subject.symbols else ""
+
+
+def powers_in(function: Expr, outer: Expr | int = 1) -> Iterator[tuple[Expr, Expr]]:
+    """Take a product of powers apart, down to its polynomials and their exponents."""
+    for base, exponent in map(as_power, Mul.make_args(function)):
+        if base.is_Mul or base.is_Pow:
+            yield from powers_in(base, outer * exponent)
+        else:
+            yield base, outer * exponent
 
 
 def power_series(function: Expr, instance: Instance, length: int) -> tuple[int, list[mpq]]:
     """Expand a product of powers of polynomials: its lowest power, and the coefficients from it."""
     series_ring, variable = ring([x], QQ)
     shift, series = 0, series_ring.one
-    for factor in Mul.make_args(function):
-        base, exponent = (part.subs(instance.values) for part in factor.as_base_exp())
+    for pair in powers_in(function):
+        base, exponent = (part.subs(instance.values) for part in pair)
         terms = terms_of(base)
         lowest = min(terms)
         near = {(int(e - lowest),): QQ(int(c.p), int(c.q)) for e, c in terms.items()}

@@ -1,144 +1,263 @@
-"""The count as a sum of binomial coefficients, right at every integer total."""
+"""The probability of a total or a comparison as one formula, right at every integer total."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from contextlib import suppress
-from math import lcm
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import Any
 
-from sympy import Add, And, Expr, Function, Integer, Piecewise, oo, sympify
+from sympy import (
+    And,
+    Eq,
+    Expr,
+    Integer,
+    KroneckerDelta,
+    Le,
+    Mod,
+    Ne,
+    Piecewise,
+    Sum,
+    binomial,
+    factor,
+    preorder_traversal,
+)
 
-from exactdice._api.dice import law_of
-from exactdice._base.errors import TooExpensive
-from exactdice._plans.plan import Plan, combine, ready
-from exactdice.formulas._answer import Parts, answer, impossible, probability_steps
+from exactdice._plans.plan import Plan
+from exactdice.formulas._answer import (
+    Parts,
+    Truth,
+    confirmed,
+    event,
+    impossible,
+    probability_of,
+    probability_steps,
+    total_in_words,
+    truths,
+)
 from exactdice.formulas._check import Sample
-from exactdice.formulas._evaluate import compiled
+from exactdice.formulas._contests import plan_even_contest
+from exactdice.formulas._evaluate import compiled, evaluate, operations
+from exactdice.formulas._forms import Form, Piece, Relation
 from exactdice.formulas._formula import Formula
-from exactdice.formulas._generating import Generating
-from exactdice.formulas._series import SeriesProduct
-from exactdice.formulas._steps import Cases, Chain, Sentence, Step
-from exactdice.formulas._subject import Instance, Subject
-from exactdice.formulas._symbols import m, number, ways, written_product, written_sum, x
+from exactdice.formulas._keeps import keep_form
+from exactdice.formulas._steps import Cases, Chain, Sentence, Step, result
+from exactdice.formulas._subject import Instance, Question, Subject
+from exactdice.formulas._sum_forms import FewDice, sum_form
+from exactdice.formulas._symbols import X, guarded, m, n, negated, number, over, written_sum
 
-_MOST_SHIFTS = 60  # each term of a listed polynomial adds a shifted copy of the sum
+_MOST_TERMS = 12  # of a sum whose terms are listed
 
-_plain = Function("b")  # b(m): the count without that polynomial
+#: Pairs of numbers, of which the first must not exceed the second.
+_Limits = list[tuple[Expr, Expr]]
 
 
 def plan_closed(subject: Subject) -> Plan[Formula]:
-    form = ClosedForm(subject, Generating(subject))
-    truths = form.parts.truths() if form.parts else ready([])
-    return combine(
-        lambda values: form.formula([], values), truths, seconds=form.seconds, memory=form.memory
-    )
+    return plan_even_contest(subject, derived=False) or ClosedForm(subject).plan(list)
 
 
 class ClosedForm:
-    def __init__(self, subject: Subject, generating: Generating) -> None:
-        self._subject = subject
-        self.parts = Parts(subject, subject.question) if subject.question else None
-        self._cumulative = bool(self.parts and self.parts.cumulative)
-        powers = generating.accumulated() if self._cumulative else generating.powers
-        self.product = product = _simplest(subject, generating.shift, powers)
-        high = law_of(subject.roll).high
-        self._sample = Sample(subject, lambda total: 2 * product.seconds(total, bounded=False))
-        points = [point for _, point in self.parts.points] if self.parts else []
-        asked = sum(product.seconds(min(point, high), bounded=False) for point in points)
-        self.seconds = self._sample.seconds + asked * len(subject.instances)
-        self.memory = self._sample.memory
+    """States a form for the subject's question, and checks it."""
 
-    def at(self, total: Expr | int) -> Expr:
-        """Write the count of a total, or of the totals up to it, as one expression."""
-        product, total = self.product, sympify(total)
-        low, high = self._subject.ends()
-        body = product.closed(total)
-        if product.custom:
-            body = Add(
-                *(
-                    number(weight) * _guarded(product.closed(total - power), total - power >= low)
-                    for power, weight in product.listed_terms.items()
+    def __init__(self, subject: Subject) -> None:
+        self._subject, question = subject, subject.question or Question(m, m)
+        self.form: Form = keep_form(subject, subject.order) if subject.order else sum_form(subject)
+        low, high = question[:2]
+        self.relation: Relation = "=" if low == high else ">=" if high is None else "<="
+        self._question, self._pieces = question, cache(partial(self.form.pieces, self.relation))
+        #: The one total that the question turns on, if it is no more than the form's relation.
+        self._point = None
+        if question.inside and (low == high or low is None or high is None):
+            self._point = high if low is None else low
+        self._general = self._ways(m)
+        #: A tail less the tail this far from it is the count of one total.
+        self._step = {"<=": -1, ">=": 1}.get(self.relation, 0)
+        self._sample = Sample(subject, lambda t: self._seconds(t) + self._seconds(t + self._step))
+
+    def plan(self, steps: Callable[[], list[Step]], *, worked: bool = False) -> Plan[Formula]:
+        """Plan the formula after some steps. If it is ``worked``, a number is its result."""
+        subject = self._subject
+        points = [int(p) for _, p in Parts(self._question).points if p.is_Integer]
+        asked = sum(map(self._seconds, points)) * len(subject.instances) * (2 + worked)
+        return truths(subject).then(
+            lambda found: self._formula(steps(), found, worked),
+            self._sample.seconds + asked,
+            self._sample.memory,
+        )
+
+    def check(self) -> str:
+        """Check the formula at many totals, and say which."""
+        function = compiled(self._general)
+
+        @cache
+        def at(place: int, total: int) -> Any:
+            return function({**self._subject.instances[place].values, m: total})
+
+        def count_at(instance: Instance, total: int) -> Any:
+            place = self._subject.instances.index(instance)
+            return at(place, total) - (at(place, total + self._step) if self._step else 0)
+
+        return self._sample.check_counts(count_at)
+
+    def _formula(self, steps: list[Step], found: list[Truth], worked: bool) -> Formula:
+        subject, question, point = self._subject, self._question, self._point
+        check = self.check()
+        if point is None:
+            parts = Parts(question)
+            count = parts.written(self._ways, subject.outcomes())
+            chance = parts.written(self._chance, 1)
+        else:
+            count, chance = self._ways(point), self._chance(point)
+        value = confirmed(subject, found, count, chance)
+        # With numbers, the formula is given for every total, and then its value.
+        direct = point is not None and (value is None or subject.contest)
+        stated = (question, point) if direct else (self._standard(m), m)
+        steps = [*steps, *self._statement(*stated, derived=worked)]
+        sides = [] if point is not None else [parts.written(lambda p: event(self._standard(p)), 1)]
+        if value is None:
+            steps += [Sentence("So"), Chain(event(question), *sides)] if sides else []
+            return Formula(subject, steps, count, check, probability=chance)
+        steps += [reason] if (reason := impossible(subject)) else []
+        if point is not None and (shown := self._piece_at(point)):
+            steps += self._terms(shown.ways) if worked else []
+            sides += [] if direct or shown.ways.has(Sum, Piecewise) else [self._share(shown)]
+        steps += probability_steps(subject, value, sides)
+        expression = number(value) if worked else count
+        return Formula(subject, steps, expression, check, value, probability_of(subject, value))
+
+    def _standard(self, total: Expr) -> Question:
+        return Question(
+            None if self.relation == "<=" else total, None if self.relation == ">=" else total
+        )
+
+    def _seconds(self, total: int) -> float:
+        largest = self._subject.instances[-1]
+        work = operations(self._general, {**largest.values, m: total})
+        return 2e-4 + work * self._subject.operation(
+            min(total, largest.ends[1]) if self._subject.is_counted else total
+        )
+
+    def _cases(self, total: Expr) -> tuple[list[tuple[Piece | None, _Limits]], bool]:
+        """List the cases that can arise, where None is certainty. Say if there is a case of 0."""
+        form, always = self.form, self._subject.always
+        cases: list[tuple[Piece | None, list[tuple[Expr, Expr | None]]]] = [
+            (piece, [(piece.first, total), (total, piece.last)]) for piece in self._pieces(total)
+        ]
+        if self.relation == ">=":
+            cases.append((None, [(total, form.low - 1)]))
+        elif self.relation == "<=" and form.high is not None:
+            cases.append((None, [(form.high + 1, total)]))
+        possible = [
+            (piece, [(a, b) for a, b in limits if b is not None and not always(b - a)])
+            for piece, limits in cases
+            if not any(b is not None and always(a - b - 1) for a, b in limits)
+        ]
+        ends = [(form.low, total)] * (self.relation != ">=")
+        ends += [(total, form.high)] * (self.relation != "<=" and form.high is not None)
+        return possible, not all(always(b - a) for a, b in ends)
+
+    def _guarded(self, total: Expr, write: Callable[[Piece | None], Expr]) -> Expr:
+        cases = self._cases(total)[0]
+        return guarded(
+            (write(piece), And(*(Le(*pair) for pair in limits))) for piece, limits in cases
+        )
+
+    def _ways(self, total: Expr) -> Expr:
+        outcomes = self._subject.outcomes()
+
+        def count(piece: Piece | None) -> Expr:
+            if piece is None:
+                return outcomes
+            return written_sum([outcomes, negated(piece.ways)]) if piece.rest else piece.ways
+
+        return self._guarded(total, count)
+
+    def _chance(self, total: Expr) -> Expr:
+        return self._guarded(total, self._share)
+
+    def _share(self, piece: Piece | None, *, shown: bool = False) -> Expr:
+        if piece is None:
+            return Integer(1)
+        ways, outcomes = (shown and piece.shown) or piece.ways, self._subject.outcomes()
+        plain = not (ways.has(Sum, binomial, Piecewise) or outcomes.has(n) or piece.rest)
+        share = (
+            factor(ways / outcomes)
+            if plain and isinstance(self.form, FewDice)
+            else over(ways, outcomes)
+        )
+        return written_sum([1, negated(share)]) if piece.rest else share
+
+    def _piece_at(self, total: Expr) -> Piece | None:
+        """Give the formula at a number, unless that is out of its range."""
+        cases = self._cases(total)[0]
+        return cases[0][0] if cases else None
+
+    def _statement(self, question: Question, total: Expr, *, derived: bool) -> Iterator[Step]:
+        subject, (cases, has_zero) = self._subject, self._cases(total)
+        name, what = event(question), total_in_words(subject)
+        if subject.is_counted and subject.outcomes() != 1:
+            counted, then = name.condition, ""
+            if any(piece and piece.rest for piece, _ in cases):
+                counted, then = (
+                    event(_opposite(question)).condition,
+                    ", and take their share from 1",
                 )
+            words = (
+                f"Let {{}} be {what}. Of the {{}} equally likely outcomes, count those with {{}}"
             )
-        if self._cumulative:
-            return _guarded(
-                body, And(total >= low, total < high), (self._subject.outcomes(), total >= high)
-            )
-        return _guarded(body, And(total >= low, total <= high))
-
-    def formula(self, steps: list[Step], truths: list[int]) -> Formula:
-        subject, parts, expression = self._subject, self.parts, self.at(m)
-        function = compiled(expression)
-
-        def count_at(instance: Instance, total: int) -> int:
-            before = function({**instance.values, m: total - 1}) if self._cumulative else 0
-            return int(function({**instance.values, m: total}) - before)
-
-        check = self._sample.check_counts(count_at)
-        steps = steps + self._statement(introduce=not steps)
-        if not parts:
-            return Formula(subject, steps, expression, check)
-        expression = parts.written(self.at)
-        result = compiled(expression)
-        value = parts.check(lambda instance: result(instance.values), truths)
-        sides = [parts.written(parts.function), *([] if value is None else [number(value)])]
-        if value is not None or self._cumulative or parts.whole:
-            steps.append(impossible(subject) or Sentence("So the number of ways asked for is"))
-            steps.append(Chain(*sides) if subject.target is not None else Chain(answer, *sides))
+            yield Sentence(f"{words}{then}:", X, subject.outcomes(), counted)
         else:
-            steps.append(Sentence("The target is {}.", Chain(m, subject.target)))
-        return Formula(subject, steps + probability_steps(subject, value), expression, check, value)
+            yield Sentence(f"If {{}} is {what}, then", X)
+        rows = [
+            (self._share(piece, shown=True), _condition(limits, total)) for piece, limits in cases
+        ]
+        otherwise = Integer(0) if has_zero else rows.pop()[0]
+        yield result(Cases(name, rows, otherwise) if rows else Chain(name, otherwise))
+        yield from self.form.where(self.relation, derived=derived)
+        yield from _conventions([piece.ways for piece, _ in cases if piece])
 
-    def _statement(self, *, introduce: bool) -> list[Step]:
-        product, (low, high) = self.product, self._subject.ends()
-        name = (self.parts.function if self.parts else ways)(m)
-        what = "at most {}" if self._cumulative else "{}"
-        steps: list[Step] = [Sentence(f"The number of ways to total {what} is", m)] * introduce
-        body = product.closed(m)
-        if product.custom:
-            terms = product.listed_terms.items()
-            shifted = (written_product([number(c), _plain(m - power)]) for power, c in terms)
-            steps += [Chain(name, written_sum(shifted)), Sentence("where")]
-            steps.append(Cases(_plain(m), [(body, Chain(m, ">=", low))]))
-        else:
-            within = Chain(m, ">=", low) if self._cumulative else Chain(low, "<=", m, "<=", high)
-            steps.append(Cases(name, [(body, within)]))
-        if not product.series or product.series[-1].stride != 1:
-            steps.append(Sentence("A statement in square brackets is 1 if it is true, else 0."))
-        return steps
-
-
-def _simplest(subject: Subject, shift: Expr, powers: dict[Expr, Expr]) -> SeriesProduct:
-    """Avoid nested sums where a short list of shifts will do: SymPy is very slow to add them up."""
-    product = SeriesProduct(subject, shift, powers)
-    strides = [int(series.stride) for series in product.series if series.last is oo]
-    period = lcm(*strides)
-    if len(product.series) + bool(product.custom) > 2 and period <= _MOST_SHIFTS * min(
-        strides, default=1
-    ):
-        # 1 / (1 - x^g) is (1 + x^g + x^2g + ...) / (1 - x^period), with the terms that fit.
-        common = defaultdict(lambda: Integer(0), powers)
-        for stride in set(strides) - {period}:
-            exponent = common.pop(1 - x**stride)
-            common[Add(*(x**power for power in range(0, period, stride)))] -= exponent
-            common[1 - x**period] += exponent
-        with suppress(TooExpensive):
-            listed = SeriesProduct(
-                subject, shift, {f: e for f, e in common.items() if e}, list_all=True
-            )
-            if listed.listed_size <= _MOST_SHIFTS:
-                return listed
-    nested = len(product.series) > 2
-    if product.listed_size > (1 if nested else _MOST_SHIFTS) or (
-        nested and strides not in ([], [1])
-    ):
-        raise TooExpensive(f"too large to read: the sum has over {_MOST_SHIFTS} parts")
-    return product
+    def _terms(self, shown: Expr) -> list[Step]:
+        """List the terms of the outermost sum."""
+        outer = next((part for part in preorder_traversal(shown) if isinstance(part, Sum)), None)
+        if outer is None:
+            return []
+        *inner, (index, first, last) = outer.limits
+        if last - first >= _MOST_TERMS:
+            return []
+        term = Sum(outer.function, *inner) if inner else outer.function
+        values = [number(evaluate(term, {index: at})) for at in range(first, last + 1)]
+        words = "Here the terms for {} from {} to {} add up to"
+        return [Sentence(words, index, first, last), Chain(written_sum(values), sum(values))]
 
 
-def _guarded(value: Expr, condition: Expr, *others: tuple[Expr, Expr]) -> Expr:
-    """Make a value that is 0 where no condition holds, without evaluating any part of it."""
-    cases = [case for case in [(value, condition), *others] if case[1] != False]  # noqa: E712
-    if not cases or cases[0][1] == True:  # noqa: E712
-        return cases[0][0] if cases else Integer(0)
-    return Piecewise(*cases, (0, True), evaluate=False)
+def _opposite(tail: Question) -> Question:
+    low, high, _, strict = tail
+    if low is not None:
+        return Question(None, low - 1, strict=not strict)
+    assert high is not None
+    return Question(high + 1, None, strict=not strict)
+
+
+def _condition(limits: _Limits, total: Expr) -> Chain:
+    """Write limits on a total as a person would: with a letter on the left, or between its ends."""
+    match limits:
+        case [(first, _), (_, last)]:
+            return Chain(total, first) if first == last else Chain(first, "<=", total, "<=", last)
+        case [(small, large)]:
+            gap = (large - small).expand()
+            if len(gap.free_symbols) == 1 and abs(slope := gap.diff(*gap.free_symbols)) == 1:
+                (letter,) = gap.free_symbols
+                end = letter - slope * gap
+                return Chain(letter, ">=", end) if slope > 0 else Chain(letter, "<", end + 1)
+            if small == total:
+                return Chain(total, "<", large + 1) if large.is_Add else Chain(total, "<=", large)
+            return Chain(total, ">", small - 1) if small.is_Add else Chain(total, ">=", small)
+    return Chain(total, total)
+
+
+def _conventions(formulas: list[Expr]) -> Iterator[Step]:
+    tests = (part for formula in formulas for part in formula.atoms(Eq, Ne, KroneckerDelta))
+    if any(test.has(Mod, KroneckerDelta) for test in tests):
+        yield Sentence("A statement in square brackets is 1 if it is true, else 0.")
+    lower = (part.args[1] for formula in formulas for part in formula.atoms(binomial))
+    if any(entry.is_Add and len(entry.free_symbols) > 1 for entry in lower):
+        yield Sentence("A binomial coefficient with a negative lower entry is 0.")

@@ -15,6 +15,8 @@ from gmpy2 import comb, mpq, mpz
 from sympy import Basic, Expr
 from sympy.core.function import AppliedUndef
 
+from exactdice._plans import cost
+
 Values = Mapping[Any, Any]  # a number for each symbol, and a callable for each undefined function
 
 
@@ -38,10 +40,12 @@ _OPERATIONS: dict[object, Any] = {
     sympy.Pow: _power,
     sympy.binomial: _binomial,
     sympy.floor: _floor,
+    sympy.ceiling: lambda value: -_floor(-value),
     sympy.Mod: operator.mod,
     sympy.KroneckerDelta: lambda left, right: mpz(left == right),
     sympy.And: lambda *conditions: all(conditions),
     sympy.Eq: operator.eq,
+    sympy.Ne: operator.ne,
     sympy.Le: operator.le,
     sympy.Lt: operator.lt,
     sympy.Ge: operator.ge,
@@ -51,6 +55,23 @@ _OPERATIONS: dict[object, Any] = {
 
 def evaluate(expression: Expr, values: Values | None = None) -> Any:
     return compiled(expression)(values or {})
+
+
+def operations(expression: Basic, values: Values) -> float:
+    """Bound the binomials and powers that ``evaluate`` works out."""
+    if isinstance(expression, sympy.Piecewise):
+        cases = expression.args
+        if all(condition.free_symbols <= values.keys() for _, condition in cases):
+            cases = [next(case for case in cases if evaluate(case[1], values))]
+        return max(operations(value, values) for value, _ in cases)
+    if isinstance(expression, sympy.Sum):
+        terms, known = 1.0, dict(values)
+        for index, *ends in reversed(expression.limits):
+            first, known[index] = (evaluate(end, known) for end in ends)
+            terms *= cost.amount(int(abs(known[index] - first + 1)))
+        return terms * (1 + operations(expression.function, known))
+    inner = sum(operations(part, values) for part in expression.args)
+    return inner + isinstance(expression, sympy.binomial) + isinstance(expression, sympy.Pow) / 2
 
 
 def compiled(expression: Basic) -> Callable[[Values], Any]:

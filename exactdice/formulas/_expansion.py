@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from sympy import Add, Expr, expand
 
-from exactdice._api.dice import law_of
 from exactdice._base.errors import TooExpensive, Unsupported
 from exactdice._plans.plan import Plan, combine
-from exactdice.formulas._check import Sample, value_at_target
-from exactdice.formulas._formula import Formula, target_steps
+from exactdice.formulas._answer import target_steps, value_at_target
+from exactdice.formulas._check import Sample
+from exactdice.formulas._formula import Formula
 from exactdice.formulas._generating import Generating, terms_of
-from exactdice.formulas._steps import Chain, Grid, Sentence, Step
+from exactdice.formulas._steps import Chain, Grid, Sentence, Step, result
 from exactdice.formulas._subject import Subject
 from exactdice.formulas._symbols import G, m, ways, x
 
@@ -21,16 +23,19 @@ _MOST_ROWS = 20
 def plan_expansion(subject: Subject) -> Plan[Formula]:
     if subject.symbols:
         raise Unsupported("multiplying out needs numbers for the dice and their sides")
+    subject.plain_kinds()
     generating = Generating(subject)
     dice = sum(int(die.kind.dice) for die in generating.dice)
-    rows = max((die.kind.die.size for die in generating.dice if die.kind.die), default=1)
-    if rows > _MOST_ROWS or dice * rows * law_of(subject.roll).size // 2 > _MOST_CELLS:
+    rows = max(
+        (die.kind.shape.die.size for die in generating.dice if die.kind.shape.die), default=1
+    )
+    if rows > _MOST_ROWS or dice * rows * subject.law.size // 2 > _MOST_CELLS:
         raise TooExpensive(
             f"too large to read: the working has over {_MOST_CELLS:,} terms or {_MOST_ROWS} rows"
         )
     sample = Sample(subject)
 
-    def derive(value: int | None) -> Formula:
+    def derive(value: Any) -> Formula:
         factors = [die.polynomial for die in generating.dice for _ in range(int(die.kind.dice))]
         steps: list[Step] = [
             Sentence("With a power of {} for each face, the dice give the product", x),
@@ -51,7 +56,7 @@ def plan_expansion(subject: Subject) -> Plan[Formula]:
             Sentence(
                 "The coefficient of {} is {}, the number of ways to total {}:", x**m, ways(m), m
             ),
-            Chain(G, product),
+            result(Chain(G, product)),
         ]
         check = sample.check_generating(product)
         return Formula(subject, steps + target_steps(subject, value), product, check, value)

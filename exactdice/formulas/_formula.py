@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
-from typing import Any
+from typing import Any, Literal
 
-from sympy import Basic, Integer, Rational, Sum
+from sympy import Basic, Expr, Integer, Rational, Sum, Symbol
 from sympy.printing.str import StrPrinter
 
-from exactdice._base.errors import excerpt
+from exactdice._base.errors import InputError, excerpt
 from exactdice._display.escape import latex_text, markdown_text
 from exactdice._display.latex import wrapper
 from exactdice.formulas._layout import LatexLayout, MarkdownLayout, TextLayout
 from exactdice.formulas._steps import Chain, Sentence, Step
+from exactdice.formulas._styles import LatexStyle, TextStyle
 from exactdice.formulas._subject import Subject
-from exactdice.formulas._symbols import number, ways
+from exactdice.formulas._symbols import LETTERS
 
+Width = Literal["page", "column"]
+
+_LETTER = f"([{''.join(LETTERS.values())}])"
+_PLAIN = str.maketrans({italic: name for name, italic in LETTERS.items()})
+_LONG_DISPLAY = 25  # lines; a longer one may have to run over a page
 _HEADING_WIDTH = 400
 
 
@@ -23,54 +30,100 @@ class Formula:
     """Made by the functions of ``exactdice.formulas``, and only once its check has passed.
 
     ``expr`` is the result in SymPy, ``value`` the count if a target or a comparison was given, and
-    ``check`` says what was compared. Numbers of over 40 digits are written by their ends and their
-    length unless ``full`` is set.
+    ``check`` says what was compared. ``probability`` is that of the total m or of the comparison,
+    where the formula is for one. ``holds`` has the least n and s of the formula that is written.
+
+    Numbers of over 40 digits are written by their ends and their length unless ``full`` is set.
+    ``bare`` leaves only the mathematics, and ``width`` breaks it for a page or for a column.
     """
 
     expr: Basic
+    probability: Expr | None
+    holds: dict[Symbol, int]
     value: int | None
     check: str
     expression: str
     reading: str
 
     def __init__(
-        self, subject: Subject, steps: list[Step], expr: Basic, check: str, value: int | None = None
+        self,
+        subject: Subject,
+        steps: list[Step],
+        expr: Basic,
+        check: str,
+        value: Any = None,
+        probability: Expr | None = None,
     ) -> None:
-        self.expr, self.value, self.check = expr, value, check
-        self.expression, self.reading = subject.expression, subject.reading
-        self._steps = steps
+        self.expr, self.probability, self.check = expr, probability, check.translate(_PLAIN)
+        self.value = int(value) if value is not None and subject.is_counted else None
+        self.expression, self.reading = subject.expression, subject.reading.translate(_PLAIN)
+        self._reading, self._steps, self._check = subject.reading, steps, Sentence(check)
+        self.holds = subject.least
 
-    def text(self, *, full: bool = False) -> str:
+    def text(self, *, full: bool = False, bare: bool = False, width: Width = "page") -> str:
         """Write it for a terminal."""
-        heading = textwrap.fill(": ".join(self._heading()), 80)
-        return "\n\n".join([heading, *self._blocks(TextLayout(full=full))]) + "\n"
+        layout = TextLayout(TextStyle(column=_is_column(width)), full=full)
+        heading = layout.lettered(": ".join(self._heading()))
+        heading = textwrap.fill(heading, int(layout.style.line) + 4)
+        return "\n\n".join([*[heading] * (not bare), *self._blocks(layout, bare)]) + "\n"
 
-    def markdown(self, *, full: bool = False) -> str:
+    def markdown(self, *, full: bool = False, bare: bool = False, width: Width = "page") -> str:
         """Write it as Markdown whose mathematics renders in KaTeX and MathJax."""
-        heading = "**{}**: {}.".format(*map(markdown_text, self._heading()))
-        return "\n\n".join([heading, *self._blocks(MarkdownLayout(full=full))]) + "\n"
+        layout = MarkdownLayout(LatexStyle(column=_is_column(width)), full=full)
+        name, reading = map(markdown_text, self._heading())
+        heading = f"**{name}**: {layout.lettered(reading)}."
+        return "\n\n".join([*[heading] * (not bare), *self._blocks(layout, bare)]) + "\n"
 
-    def latex(self, *, standalone: bool = False, full: bool = False) -> str:
-        """Write it as LaTeX that needs only amsmath: a fragment, or a whole document."""
-        heading = "\\noindent\\texttt{{{}}}: {}.".format(*map(latex_text, self._heading()))
-        *body, check = self._blocks(LatexLayout(full=full))
-        opening = "\\begingroup\\allowdisplaybreaks\\sloppy"
-        closing = f"\\noindent\\emph{{{check}}}\\par\n\\endgroup\n"
-        lines = [opening, heading, "", "\\medskip\\noindent", *body, "", closing]
-        return "\n".join(lines).join(wrapper(standalone))
+    def latex(
+        self,
+        *,
+        standalone: bool = False,
+        full: bool = False,
+        bare: bool = False,
+        label: str | None = None,
+        width: Width = "page",
+    ) -> str:
+        """Write it as LaTeX that needs only amsmath: a fragment, or a whole document.
+
+        ``label`` numbers the result, and names it for ``\\eqref``.
+        """
+        layout = LatexLayout(LatexStyle(column=_is_column(width)), full=full, label=as_label(label))
+        lines = self._blocks(layout, bare)
+        if not bare:
+            name, reading = self._heading()
+            words = (
+                layout.lettered(p) if re.match(_LETTER, p) else latex_text(p)
+                for p in re.split(_LETTER, reading)
+            )
+            heading = f"\\noindent\\texttt{{{latex_text(name)}}}: {''.join(words)}."
+            check = f"\\noindent\\emph{{{lines.pop()}}}\\par"
+            lines = [heading, "", "\\medskip\\noindent", *lines, "", check]
+        if not bare or any(block.count("\n") > _LONG_DISPLAY for block in lines):
+            lines = [
+                "\\begingroup\\allowdisplaybreaks" + "\\sloppy" * (not bare),
+                *lines,
+                "\\endgroup",
+            ]
+        return "\n".join([*lines, ""]).join(wrapper(standalone, columns=_is_column(width)))
 
     def sympy_text(self) -> str:
         """Write ``expr`` as text that ``sympy.sympify`` reads back."""
-        # To put terms in order, SymPy evaluates each that has no symbol, and a sum can take hours.
-        numeric = any(not part.free_symbols for part in self.expr.atoms(Sum))
-        return str(_SympyText({"order": "none"} if numeric else {}).doprint(self.expr))
+        return _as_text(self.expr)
+
+    def probability_text(self) -> str | None:
+        """Write ``probability`` in the same way."""
+        return None if self.probability is None else _as_text(self.probability)
 
     def _heading(self) -> tuple[str, str]:
-        return excerpt(self.expression, _HEADING_WIDTH), excerpt(self.reading, _HEADING_WIDTH)
+        return excerpt(self.expression, _HEADING_WIDTH), excerpt(self._reading, _HEADING_WIDTH)
 
-    def _blocks(self, layout: TextLayout) -> list[str]:
-        steps = [*self._steps, Sentence(self.check)]
-        return [block for step in steps for block in layout.blocks(step)]
+    def _blocks(self, layout: TextLayout, bare: bool) -> list[str]:
+        holds = [Chain(symbol, ">=", least) for symbol, least in self.holds.items()]
+        if bare:
+            return list(layout.blocks(self._steps, [c for c in holds if c.links[0][1] != 1]))
+        where = " and ".join(["{}"] * len(holds))
+        stated = [Sentence(f"This holds for all whole numbers {where}.", *holds)] * bool(holds)
+        return list(layout.blocks([*self._steps, *stated, self._check]))
 
     def __str__(self) -> str:
         return self.text()
@@ -85,14 +138,25 @@ class Formula:
         return self.latex()
 
 
-def target_steps(subject: Subject, value: int | None) -> list[Step]:
-    """State the count at the target, for a formula that is about the whole roll."""
-    if value is None:
-        return []
-    return [
-        Sentence("The number of ways to roll the target:"),
-        Chain(ways(subject.target), number(value)),
-    ]
+def as_label(label: str | None) -> str | None:
+    """Pass on a name that LaTeX takes as it is."""
+    if label is not None and not re.fullmatch(r"[A-Za-z0-9:._/+=-]{1,200}", label):
+        raise InputError(
+            f"cannot use '{excerpt(label)}' as a label: give letters, digits and : . _ / + = - only"
+        )
+    return label
+
+
+def _is_column(width: str) -> bool:
+    if width not in ("page", "column"):
+        raise InputError("the width is 'page' or 'column'")
+    return width == "column"
+
+
+def _as_text(expression: Basic) -> str:
+    # To put terms in order, SymPy evaluates each that has no symbol, and a sum can take hours.
+    numeric = any(not part.free_symbols for part in expression.atoms(Sum))
+    return str(_SympyText({"order": "none"} if numeric else {}).doprint(expression))
 
 
 class _SympyText(StrPrinter):  # type: ignore[misc]

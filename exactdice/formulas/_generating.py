@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from sympy import Add, Expr, Function, Integer, Sum, expand
 
-from exactdice._base.errors import TooExpensive
-from exactdice.formulas._subject import Kind, Subject
+from exactdice._base.errors import TooExpensive, Unsupported
+from exactdice._notation import spell
+from exactdice._tree.algebra import has_parameter
+from exactdice._tree.nodes import Pool
+from exactdice.formulas._pools import Kind
+from exactdice.formulas._shapes import MOST_RUNS
+from exactdice.formulas._steps import Chain, Sentence, Step
+from exactdice.formulas._subject import Subject
 from exactdice.formulas._symbols import (
     DOTS,
+    G,
     k,
+    m,
+    up_to,
+    ways,
+    written_fraction,
     written_power,
     written_product,
     written_sum,
@@ -18,8 +31,7 @@ from exactdice.formulas._symbols import (
 )
 
 _MOST_KINDS = 12
-_MOST_FACES = 120  # a die with more is known only by its closed form
-_FACES_SHOWN = 8  # an ordinary die with more is written with dots
+_FACES_SHOWN = 8  # a run of more is written with dots
 
 
 def terms_of(polynomial: Expr) -> dict[Expr, Expr]:
@@ -33,54 +45,85 @@ def terms_of(polynomial: Expr) -> dict[Expr, Expr]:
 
 
 class DieFunction:
-    """The sum of x^face over the faces of one die."""
+    """The sum of x^face over the ways for one die to land, over ``bottom``.
 
-    def __init__(self, kind: Kind, name: str) -> None:
-        self.kind = kind
-        self.name = Function(name)
-        self.is_small = kind.die is not None and kind.die.size <= _MOST_FACES
-        self.is_run = len(kind.runs()) == 1 and kind.scale != 0
-        if len(kind.runs()) > _MOST_FACES:
-            raise TooExpensive(f"too large to read: a die has over {_MOST_FACES} different faces")
+    In a roll with counts that is 1. Otherwise it makes the function one of probabilities.
+    """
+
+    def __init__(self, kind: Kind, name: str, *, counted: bool) -> None:
+        self.kind, self.name = kind, Function(name)
+        self._runs, self._scale = kind.shape.runs, kind.scale
+        self._size = sum(last - first + 1 for first, last, _ in self._runs)
+        ends = (end for run in self._runs for end in run[:2])
+        #: Whether it is known face by face, and not only by its closed form.
+        self.is_small = all(end.is_Integer for end in ends) and bool(self._size <= MOST_RUNS)
+        loop = (weight * x ** (kind.scale * power) for power, weight in kind.shape.loop)
+        self.divisor = kind.shape.weight - Add(*loop)
+        self.bottom = Integer(1) if counted else self.divisor
 
     @cached_property
     def polynomial(self) -> Expr:
-        kind = self.kind
-        if kind.scale == 0:
-            return kind.weight
-        if kind.die is not None and self.is_small:
-            return Add(*(weight * x ** (kind.scale * face) for face, weight in kind.die.faces()))
-        return Add(*(w * Sum(x ** (kind.scale * k), (k, a, b)) for a, b, w in kind.runs()))
+        if self._scale == 0:
+            return self.kind.shape.weight
+        if self.is_small:
+            return Add(*(term for run in self._runs for term in self._terms(*run)))
+        return Add(*(w * Sum(x ** (self._scale * k), (k, a, b)) for a, b, w in self._runs))
+
+    @property
+    def whole(self) -> Expr:
+        return written_fraction(self.polynomial, self.bottom)
 
     @cached_property
     def shown(self) -> Expr:
-        kind = self.kind
-        if not self.is_run or (kind.die is not None and kind.die.size <= _FACES_SHOWN):
+        """The polynomial, with dots for the middle of each long run."""
+        if self._scale == 0 or not any(map(self._is_long, self._runs)):
             return self.polynomial
-        ((first, last, weight),) = kind.runs()
-        one, two, end = (weight * x ** (kind.scale * face) for face in (first, first + 1, last))
-        return written_sum([one, two, DOTS, end])
+        terms: list[Expr] = []
+        for first, last, weight in self._runs:
+            if not self._is_long((first, last, weight)):
+                terms += self._terms(first, last, weight)
+                continue
+            one, two, end = (x ** (self._scale * face) for face in (first, first + 1, last))
+            run = [one, two, DOTS, end]
+            terms += run if weight == 1 else [written_product([weight, written_sum(run)])]
+        return written_sum(terms)
+
+    @cached_property
+    def differences(self) -> Expr:
+        """The polynomial times 1 - x^|scale|, in which each run of faces leaves its two ends."""
+        scale = self._scale
+        ends = ((a, b + 1, w) if scale > 0 else (b, a - 1, w) for a, b, w in self._runs)
+        return expand(Add(*(w * x ** (scale * a) - w * x ** (scale * b) for a, b, w in ends)))
 
     @cached_property
     def closed(self) -> tuple[Expr, dict[Expr, int]]:
-        """Give the lowest power of x, and the other factors with their exponents.
-
-        Multiplying by 1 - x collapses each run of faces to its two ends.
-        """
-        kind, step = self.kind, 1 - x ** abs(self.kind.scale)
-        runs = kind.runs()
-        lowest = kind.scale * (runs[0][0] if kind.scale > 0 else runs[-1][1])
-        few = kind.die is not None and kind.die.size <= (1 if self.is_run else 2 * len(runs))
-        if kind.scale == 0 or (few and self.is_small):
-            return lowest, {_lowered(self.polynomial, lowest): 1}
-        if self.is_small:
-            collapsed = expand(step * self.polynomial)
+        """Give the lowest power of x, and the other factors with their exponents."""
+        runs, scale = self._runs, self._scale
+        lowest = scale * (runs[0][0] if scale > 0 else runs[-1][1])
+        if scale == 0 or (self.is_small and self._size <= 2 * len(runs)):
+            factors = {_lowered(expand(self.polynomial), lowest): 1}
         else:
-            ends = ((a, b + 1, w) if kind.scale > 0 else (b, a - 1, w) for a, b, w in runs)
-            collapsed = Add(
-                *(w * x ** (kind.scale * a) - w * x ** (kind.scale * b) for a, b, w in ends)
-            )
-        return lowest, {_lowered(collapsed, lowest): 1, step: -1}
+            factors = {_lowered(self.differences, lowest): 1, 1 - x ** abs(scale): -1}
+        return lowest, factors | ({} if self.bottom == 1 else {self.bottom: -1})
+
+    @property
+    def is_geometric(self) -> bool:
+        """Whether its closed form sums a geometric series of faces."""
+        return 1 - x ** abs(self._scale) in self.closed[1]
+
+    @property
+    def label(self) -> str:
+        """Name the die in a sentence, if its notation is a short word that any format can set."""
+        name = "die" if has_parameter(self.kind.one) else spell(self.kind.one)
+        name = name if re.fullmatch(r"[0-9A-Za-z!]{1,11}", name) else "die"
+        return name + {1: "", -1: ", subtracted,"}.get(self._scale, ", with its multiplier,")
+
+    def _terms(self, first: Expr, last: Expr, weight: Expr) -> list[Expr]:
+        return [weight * x ** (self._scale * (first + step)) for step in range(last - first + 1)]
+
+    @staticmethod
+    def _is_long(run: tuple[Expr, Expr, Expr]) -> bool:
+        return not ((gap := run[1] - run[0]).is_Integer and gap < _FACES_SHOWN)
 
 
 def _lowered(polynomial: Expr, lowest: Expr) -> Expr:
@@ -95,8 +138,11 @@ class Generating:
         if len(kinds) > _MOST_KINDS:
             raise TooExpensive(f"too large to read: there are over {_MOST_KINDS} kinds of dice")
         names = ["g"] if len(kinds) == 1 else [f"g_{place + 1}" for place in range(len(kinds))]
-        self.dice = [DieFunction(kind, name) for kind, name in zip(kinds, names, strict=True)]
-        self.constant = subject.constant
+        self.dice = [
+            DieFunction(kind, name, counted=subject.is_counted)
+            for kind, name in zip(kinds, names, strict=True)
+        ]
+        self.constant, self._measure = subject.constant, subject.measure
         self.shift: Expr = Integer(subject.constant)
         #: The closed form is x^shift times each of these polynomials to its exponent.
         self.powers: dict[Expr, Expr] = {}
@@ -106,6 +152,42 @@ class Generating:
             for base, exponent in factors.items():
                 self.powers[base] = self.powers.get(base, 0) + exponent * die.kind.dice
         self.powers = {base: e for base, e in self.powers.items() if base != 1 and e != 0}
+        if not all(subject.always(e) or subject.always(-e - 1) for e in self.powers.values()):
+            raise Unsupported("these dice share a factor whose power changes its sign with N")
+
+    def steps(self, *, cumulative: bool) -> Iterator[Step]:
+        """Go from each die's faces to the closed form, or to that of the running totals."""
+        for place, die in enumerate(self.dice):
+            yield _introduction(die, first=not place)
+            yield Chain(die.name(x), written_fraction(die.shown, die.bottom))
+        yield Sentence(
+            "Multiplying adds the exponents, as rolling adds the faces. So {}, the "
+            f"{self._measure} {{}}, is the coefficient of {{}} in",
+            ways(m),
+            m,
+            x**m,
+        )
+        yield Chain(G, self.product([die.name(x) for die in self.dice]))
+        geometric = [die for die in self.dice if die.is_geometric]
+        if geometric:
+            yield Sentence("Consecutive faces make a geometric series, which has the closed form")
+            yield from (Chain(die.name(x), closed_form(*die.closed)) for die in geometric)
+        yield (
+            Sentence("Therefore")
+            if geometric
+            else Sentence("Taking out the lowest power of {},", x)
+        )
+        yield Chain(G, self.closed())
+        if cumulative:
+            yield Sentence(
+                f"Dividing by {{}} adds the coefficients up. So {{}}, the {self._measure} at most "
+                "{}, is the coefficient of {} in",
+                1 - x,
+                up_to(m),
+                m,
+                x**m,
+            )
+            yield Chain(written_fraction(G, 1 - x), self.closed(self.accumulated()))
 
     def product(self, factors: list[Expr]) -> Expr:
         """Raise a factor for each kind of die to the number of those dice."""
@@ -121,6 +203,19 @@ class Generating:
         """Give the powers of G(x) / (1 - x), whose coefficients count the totals up to m."""
         powers = self.powers | {1 - x: self.powers.get(1 - x, Integer(0)) - 1}
         return {base: exponent for base, exponent in powers.items() if exponent != 0}
+
+
+def _introduction(die: DieFunction, *, first: bool) -> Sentence:
+    if die.kind.shape.loop:
+        return Sentence(
+            f"One {die.label} explodes any number of times and then stops. With a power of {{}} "
+            "for each total, and its chance as the coefficient, that is the geometric series",
+            x,
+        )
+    if not first:
+        return Sentence(f"Likewise one {die.label} gives")
+    what = "face" if isinstance(die.kind.one, Pool) else "outcome"
+    return Sentence(f"Write one {die.label} as a sum with a power of {{}} for each {what}:", x)
 
 
 def closed_form(shift: Expr, powers: dict[Expr, Expr] | dict[Expr, int]) -> Expr:

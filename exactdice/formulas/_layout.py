@@ -3,79 +3,157 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from exactdice.formulas._printer import Printer
-from exactdice.formulas._steps import Cases, Chain, Grid, Sentence, Stars, Step
-from exactdice.formulas._styles import Box, LatexStyle, TextStyle, joined
+from exactdice.formulas._steps import Cases, Chain, Grid, Sentence, Stars, Step, Together
+from exactdice.formulas._styles import Box, TextStyle, joined
+from exactdice.formulas._symbols import LETTERS
 
 _MOST_CASES = 8  # more would not fit in one brace on a page
-_LONGEST_LEFT = 12.0  # a longer left side gets no column of its own
+_LONGEST_LEFT = 14.0  # a longer left side gets no column of its own
 _INDENT = 2.0
+_NUMBER = 4.0  # the width of an equation's number
+_NOTHING = Box("", 0)
+
+
+class _Equation(NamedTuple):
+    """A left side, and the sides after it. Each of those starts with its relation."""
+
+    left: list[Box]
+    sides: list[list[Box]]
+
+
+class _Line(NamedTuple):
+    left: Box
+    rest: Box
+    continued: bool = False
 
 
 class TextLayout:
-    def __init__(self, *, full: bool, style: TextStyle | None = None) -> None:
-        self.printer = Printer(style or TextStyle(), full=full)
-        self.style = self.printer.style
+    """``label`` numbers the result. Only mathematics that is typeset is punctuated."""
 
-    def blocks(self, step: Step) -> Iterator[str]:
-        match step:
-            case Sentence():
-                inline = (self._inline(self.printer.boxes(item)) for item in step.mathematics)
-                pairs = zip_longest(step.words, inline, fillvalue="")
-                yield self._paragraph("".join(part for pair in pairs for part in pair))
-            case Chain():
-                yield self._equation(*self._lines(step))
-            case Cases():
-                yield from self._cases(step)
-            case Grid():
-                yield from map(self._grid, self._column_blocks(step))
-            case Stars():
-                yield self._stars(step.groups)
+    def __init__(self, style: TextStyle, *, full: bool, label: str | None = None) -> None:
+        self.style, self.printer, self._label = style, Printer(style, full=full), label
 
-    def _lines(self, chain: Chain) -> tuple[Box, list[tuple[bool, Box]]]:
-        """Give the left side, and each line of the rest with whether it continues a side."""
-        left = self.printer.box(chain.first)
+    def blocks(self, steps: Sequence[Step], holds: Sequence[Chain] | None = None) -> Iterator[str]:
+        """Give each paragraph and each display. With ``holds``, leave the words out, and put those
+        conditions after the result."""
+        equations = [step for step in steps if isinstance(step, Chain | Cases | Together)]
+        main = next((step for step in equations if step.is_result), equations[-1])
+        for step, following in zip_longest(steps, steps[1:]):
+            match step:
+                case Sentence() if holds is None:
+                    inline = (self._inline(self.printer.boxes(item)) for item in step.mathematics)
+                    pairs = zip_longest(step.words, inline, fillvalue="")
+                    yield self._paragraph(self.lettered("".join(p for pair in pairs for p in pair)))
+                case Chain() | Cases() | Together():
+                    end = "" if holds is not None else "," if _goes_on(following) else "."
+                    label = self._label if step is main else None
+                    yield from self._displays(step, end, label, (step is main and holds) or ())
+                case Grid():
+                    yield from map(self._grid, self._column_blocks(step))
+                case Stars():
+                    stars = self.style.stars(step.groups)
+                    yield self._display(
+                        self._lines([_Equation([], [stars])], self.style.line), None
+                    )
+
+    def lettered(self, words: str) -> str:
+        """Set the symbols in some words."""
+        return words.translate({ord(v): self._letter(name) for name, v in LETTERS.items()})
+
+    def _displays(
+        self, step: Chain | Cases | Together, end: str, label: str | None, holds: Sequence[Chain]
+    ) -> Iterator[str]:
+        width, mark = self.style.line - _NUMBER * bool(label), self.style.mark
+        after = [self.style.aside(list(map(self.printer.box, holds)))] if holds else []
+        if isinstance(step, Cases) and (
+            braced := self._braced(step, width - joined(after).width, end)
+        ):
+            name = self.printer.box(step.name)
+            yield self._display([_Line(name, joined(braced, after))], label)
+            return
+        if isinstance(step, Cases):
+            rows = [(value, self._condition(test)) for value, test in step.cases]
+            rows.append((step.otherwise, [self.style.words("otherwise")]))
+            equations = [self._equation(Chain(step.name, value), more) for value, more in rows]
+        else:
+            equations = list(
+                map(self._equation, step.chains if isinstance(step, Together) else [step])
+            )
+        equations[-1].sides[-1].extend(after)
+        for equation in equations:
+            last = equation.sides[-1]
+            last[-1] = joined(last[-1], mark(end if equation is equations[-1] else ","))
+        groups = [[each] for each in equations] if len(equations) > _MOST_CASES else [equations]
+        for place, group in enumerate(groups):
+            yield self._display(self._lines(group, width), None if place else label)
+
+    def _equation(self, chain: Chain, more: Sequence[Box] = ()) -> _Equation:
         sides = []
         for relation, side in chain.links:
             first, *rest = self.printer.boxes(side)
             sides.append([joined(self.style.sign(relation), first), *rest])
-        whole = joined(*sides)
-        if left.width + whole.width <= self.style.line:
-            return left, [(False, whole)]
-        if left.width > _LONGEST_LEFT:
-            left, sides = Box("", 0), [self.printer.boxes(chain.first), *sides]
-        lines: list[tuple[bool, Box]] = []
-        for first, *rest in sides:
-            lines.append((False, first))
-            for box in rest:
-                continued, line = lines[-1]
-                if left.width + _INDENT + line.width + box.width <= self.style.line:
-                    lines[-1] = continued, joined(line, box)
-                else:
-                    lines.append((True, box))
-        return left, lines
+        left = self.printer.boxes(chain.first)
+        if not sides:
+            return _Equation([], [left])
+        sides[-1] += more
+        return _Equation(left, sides)
 
-    def _cases(self, step: Cases) -> Iterator[str]:
-        name = self.printer.box(step.name)
-        rows = [tuple(map(self.printer.box, case)) for case in step.cases]
-        widths = [max(row[column].width for row in rows) for column in (0, 1)]
-        if len(rows) <= _MOST_CASES and name.width + sum(widths) + 10 <= self.style.line:
-            yield self._braced(name, rows)
-            return
-        for value, condition in step.cases:
-            yield from self.blocks(Sentence("For {}:", condition))
-            yield from self.blocks(Chain(step.name, value))
-        yield from self.blocks(Sentence("Everywhere else, {}.", Chain(step.name, 0)))
+    def _condition(self, test: Chain) -> list[Box]:
+        first, *rest = self.printer.boxes(test)
+        boxes = [joined(self.style.words("for "), first), *rest]
+        return self.printer.fitted(joined(boxes), boxes)
+
+    def _lines(self, equations: list[_Equation], width: float) -> list[_Line]:
+        """Align the relations if all then fits, and else start each left side at the margin."""
+        margin = max(joined(each.left).width for each in equations)
+        lines = [line for each in equations for line in self._broken(each, width - margin)]
+        fits = all(margin + _INDENT * line.continued + line.rest.width <= width for line in lines)
+        if fits and (margin <= _LONGEST_LEFT or len(lines) == len(equations)):
+            return lines
+        flush = (_Equation([], [each.left, *each.sides]) for each in equations)
+        return [line for each in flush for line in self._broken(each, width, indented=True)]
+
+    def _broken(self, equation: _Equation, width: float, *, indented: bool = False) -> list[_Line]:
+        """Start a line for each side, unless it fits whole after one that is whole itself."""
+        lines: list[_Line] = []
+        whole = False
+        for side in filter(None, equation.sides):
+            used = _INDENT * lines[-1].continued + lines[-1].rest.width if lines else 0
+            if whole and used + joined(side).width <= width:
+                lines[-1] = lines[-1]._replace(rest=joined(lines[-1].rest, side))
+                continue
+            pieces, broken_anyway = side, _INDENT + joined(side).width > width
+            if not (indented and len(lines) == 1 and broken_anyway):
+                left = _NOTHING if lines else joined(equation.left)
+                lines.append(_Line(left, side[0], indented and bool(lines)))
+                pieces = side[1:]
+            whole = True
+            for box in pieces:
+                _, rest, continued = line = lines[-1]
+                if _INDENT * continued + rest.width + box.width <= width:
+                    lines[-1] = line._replace(rest=joined(rest, box))
+                else:
+                    carried = (
+                        joined(self.style.sign("cross"), _spaced(box)) if box.is_factor else box
+                    )
+                    lines, whole = [*lines, _Line(_NOTHING, carried, True)], False
+        return lines
+
+    def _braced(self, step: Cases, width: float, end: str) -> Box | None:
+        """Give the right side as one brace, if the format has those and it fits."""
+        return None
 
     def _column_blocks(self, grid: Grid) -> Iterator[list[list[Box]]]:
         """Cut a grid into blocks of as many columns as fit."""
         block: list[list[Box]] = []
         used = 0.0
         for cells in zip(*grid.rows, strict=True):
-            column = [Box("", 0) if cell is None else self.printer.box(cell) for cell in cells]
+            column = [_NOTHING if cell is None else self.printer.box(cell) for cell in cells]
             width = max(box.width for box in column) + 2
             if block and used + width > self.style.line:
                 yield block
@@ -84,24 +162,23 @@ class TextLayout:
             used += width
         yield block
 
+    def _letter(self, name: str) -> str:
+        return name
+
     def _inline(self, boxes: list[Box]) -> str:
-        return joined(boxes).text.replace(" ", "\0")  # kept whole when the paragraph is filled
+        text = joined(boxes).text
+        return text.replace(" ", "\0") if len(text) < self.style.line else text  # kept whole
 
     def _paragraph(self, text: str) -> str:
         return textwrap.fill(text, int(self.style.line) + 4, break_on_hyphens=False).replace(
             "\0", " "
         )
 
-    def _equation(self, left: Box, lines: list[tuple[bool, Box]]) -> str:
-        margin = " " * len(left.text)
-        rest = (margin + "  " * continued + line.text for continued, line in lines[1:])
-        return "\n".join("    " + line for line in [left.text + lines[0][1].text, *rest])
-
-    def _braced(self, name: Box, rows: list[tuple[Box, ...]]) -> str:
-        width = max(len(value.text) for value, _ in rows)
-        lines = [f"{value.text:<{width}}   for {condition.text}" for value, condition in rows]
+    def _display(self, lines: list[_Line], label: str | None) -> str:
+        margin = max(len(line.left.text) for line in lines)
         return "\n".join(
-            f"    {name.text} = {line}" for line in [*lines, f"{0:<{width}}   otherwise"]
+            f"    {left.text:>{margin}}{_margin(rest.text, continued)}".rstrip()
+            for left, rest, continued in lines
         )
 
     def _grid(self, block: list[list[Box]]) -> str:
@@ -110,56 +187,80 @@ class TextLayout:
         lines = [*filter(str.strip, rows), "-" * len(total), total]
         return "\n".join(f"    {line}".rstrip() for line in lines)
 
-    def _stars(self, groups: list[int]) -> str:
-        return "    " + " | ".join("*" * group for group in groups)
+
+def _margin(text: str, continued: bool) -> str:
+    return "   " + text.lstrip() if continued else text
+
+
+def _spaced(box: Box) -> Box:
+    return box._replace(text=" " + box.text.lstrip())
+
+
+def _goes_on(step: Step | None) -> bool:
+    """Tell whether a step is a part of the sentence before it."""
+    if isinstance(step, Sentence):
+        return step.words[0][:1].islower()
+    return isinstance(step, Chain | Cases | Together)
 
 
 class LatexLayout(TextLayout):
-    def __init__(self, *, full: bool) -> None:
-        super().__init__(full=full, style=LatexStyle())
-
-    def _display(self, body: str) -> str:
-        return f"\\[\n{body}\n\\]"
-
-    def _aligned(self, body: str) -> str:
-        return f"\\begin{{align*}}\n{body}\n\\end{{align*}}"
+    def _letter(self, name: str) -> str:
+        return f"${name}$"
 
     def _inline(self, boxes: list[Box]) -> str:
-        long = joined(boxes).width > 30
+        long = joined(boxes).width > self.style.line / 4
         return "$" + ("\\allowbreak " if long else "").join(box.text for box in boxes) + "$"
 
     def _paragraph(self, text: str) -> str:
         return text
 
-    def _equation(self, left: Box, lines: list[tuple[bool, Box]]) -> str:
+    def _display(self, lines: list[_Line], label: str | None) -> str:
         if len(lines) == 1:
-            return self._display(left.text + lines[0][1].text)
-        rows = (("&\\quad {}" if continued else "&") + line.text for continued, line in lines)
-        return self._aligned(left.text + " " + " \\\\\n".join(rows))
+            return self._single(lines[0].left.text + lines[0].rest.text, label)
+        rows = [
+            f"{left.text} &" + ("\\quad {}" if continued else "") + rest.text
+            for left, rest, continued in lines
+        ]
+        return self._aligned([row.strip() for row in rows], label)
 
-    def _braced(self, name: Box, rows: list[tuple[Box, ...]]) -> str:
+    def _single(self, body: str, label: str | None) -> str:
+        if label:
+            return f"\\begin{{equation}}\\label{{{label}}}\n{body}\n\\end{{equation}}"
+        return f"\\[\n{body}\n\\]"
+
+    def _aligned(self, rows: list[str], label: str | None) -> str:
+        name, ending = ("align", " \\notag \\\\\n") if label else ("align*", " \\\\\n")
+        body = ending.join(rows) + (f" \\label{{{label}}}" if label else "")
+        return f"\\begin{{{name}}}\n{body}\n\\end{{{name}}}"
+
+    def _braced(self, step: Cases, width: float, end: str) -> Box | None:
+        rows = [tuple(map(self.printer.box, case)) for case in step.cases]
+        last = self.printer.box(step.otherwise)
+        values = max(last.width, *(value.width for value, _ in rows))
+        tests = max(9, *(4 + test.width for _, test in rows))
+        needed = self.printer.box(step.name).width + values + tests + 8
+        if len(rows) > _MOST_CASES or needed > width:
+            return None
         cases = (
-            f"\\displaystyle {value.text} & \\text{{for }} {condition.text} \\\\[2.6ex]\n"
-            for value, condition in rows
+            f"\\displaystyle {value.text} & \\text{{for }} {test.text}, \\\\[2.6ex]\n"
+            for value, test in rows
         )
-        body = "".join(cases) + "0 & \\text{otherwise}"
-        return self._display(f"{name.text} = \\begin{{cases}}\n{body}\n\\end{{cases}}")
+        body = "".join(cases) + f"\\displaystyle {last.text} & \\text{{otherwise}}{end}"
+        return Box(f" = \\begin{{cases}}\n{body}\n\\end{{cases}}", needed)
 
     def _grid(self, block: list[list[Box]]) -> str:
         *rows, total = (" & ".join(box.text for box in row) for row in zip(*block, strict=True))
         body = "".join(f"{row} \\\\\n" for row in rows if row.strip(" &"))
         rule = "\\hline\n\\rule{0pt}{2.6ex}"
-        return self._display(
-            f"\\begin{{array}}{{{'r' * len(block)}}}\n{body}{rule}{total}\n\\end{{array}}"
+        return self._single(
+            f"\\begin{{array}}{{{'r' * len(block)}}}\n{body}{rule}{total}\n\\end{{array}}", None
         )
-
-    def _stars(self, groups: list[int]) -> str:
-        return self._display(" \\mid ".join("{\\star}" * group for group in groups))
 
 
 class MarkdownLayout(LatexLayout):
-    def _display(self, body: str) -> str:
+    def _single(self, body: str, label: str | None) -> str:
         return f"$$\n{body}\n$$"
 
-    def _aligned(self, body: str) -> str:
-        return self._display(f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}")
+    def _aligned(self, rows: list[str], label: str | None) -> str:
+        body = " \\\\\n".join(rows)
+        return self._single(f"\\begin{{aligned}}\n{body}\n\\end{{aligned}}", label)

@@ -2,75 +2,93 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from gmpy2 import mpq
-from sympy import Add, Expr, Integer, Mul, Poly, Rational
+from sympy import Add, Expr, Integer, Poly, Rational
 
 from exactdice._api.dice import Dice, distribution_of, from_tree
 from exactdice._base.errors import TooExpensive, Unsupported
+from exactdice._engine.distribution import Moments
 from exactdice._engine.unbounded.bounded_below import BoundedBelow, degree
 from exactdice._engine.unbounded.unbounded import Unbounded
 from exactdice._plans.plan import Plan, combine
 from exactdice._tree.algebra import as_sum
 from exactdice._tree.modifiers import acts_on_each_die
 from exactdice._tree.nodes import Modified, Node, Pool, Repeat
-from exactdice.formulas._check import agree, power_series
-from exactdice.formulas._formula import Formula
+from exactdice.formulas._answer import total_in_words
+from exactdice.formulas._check import agree, check_function, played
+from exactdice.formulas._cumulants import from_moments, of_function
 from exactdice.formulas._steps import Chain, Sentence, Step
 from exactdice.formulas._subject import Instance, Subject
 from exactdice.formulas._symbols import G, m, number, written_power, written_product, x
 
 Powers = list[tuple[Expr, int]]
-Finish = Callable[[Subject, list[Step], Expr, str], Formula]
 
 _MOST_TERMS = 300
-_COMPARED = 40
 
 
-def plan_mechanics(subject: Subject, finish: Finish) -> Plan[Formula]:
-    if subject.question:
-        raise Unsupported("beyond plain sums, a formula describes the whole roll")
+class Function(NamedTuple):
+    """A probability generating function, the steps that state it, and how it was checked."""
+
+    function: Expr
+    steps: list[Step]
+    check: str
+
+
+def plan_function(subject: Subject) -> Plan[Function]:
+    if subject.symbols:
+        raise Unsupported(
+            "with N or S, this formula exists only for sums of dice, and for one pool that keeps "
+            "from one end"
+        )
     whole = as_sum(subject.node)
     terms = [(scale, *_copies(node)) for scale, node in whole.terms]
 
-    def derive(*factors: Powers) -> Formula:
+    def derive(truth: Moments, *factors: Powers) -> Function:
+        confirmed = [
+            _confirm(node, each) for (_, _, node), each in zip(terms, factors, strict=True)
+        ]
         powers = [
             written_power(base.subs(x, x**scale), exponent * times)
             for (scale, times, _), each in zip(terms, factors, strict=True)
             for base, exponent in each
         ]
         function = written_product([x**whole.constant, *powers])
-        instance = subject.instances[0]
-        mean, variance = distribution_of(instance.roll).moments().run()
-        first, second = (_fraction(value) for value in derivatives_at_one(function))
-        agree("the mean", instance, first, mean)
-        agree("the variance", instance, second + first - first**2, variance)
-        steps: list[Step] = [
-            Sentence("The probability of the total {} is the coefficient of {} in", m, x**m),
-            Chain(G, function),
-        ]
-        check = (
-            f"Checked against the numeric engine: the first {_COMPARED} coefficients of each "
-            "factor, the mean and the variance."
+        for what, kappa, true in zip(
+            ("the mean", "the variance"), of_function(function, 2), truth, strict=True
+        ):
+            agree(what, subject.instances[0], _fraction(kappa), true)
+        words = (
+            f"The probability that {total_in_words(subject)} is {{}} is the coefficient of {{}} in"
         )
-        return finish(subject, steps, function, check)
+        check = "Each factor was checked by playing out its rules."
+        if not all(confirmed):
+            check = "A factor is too large to play out, so it rests on the numeric engine alone."
+        return Function(function, [Sentence(words, m, x**m), Chain(G, function)], check)
 
     plans = (_factors(from_tree(node)) for _, _, node in terms)
-    return combine(
-        derive, *plans, seconds=0.1 * len(terms) + distribution_of(subject.roll).moments().seconds
-    )
+    truth = distribution_of(subject.instances[0].roll).moments()
+    return combine(derive, truth, *plans, seconds=0.3 * len(terms))
 
 
-def derivatives_at_one(function: Expr) -> tuple[Expr, Expr]:
-    """Differentiate a product of powers through its logarithm, so that no power is expanded."""
-    first = curvature = Integer(0)
-    for base, exponent in (factor.as_base_exp() for factor in Mul.make_args(function)):
-        value, slope, bend = (base.diff(x, order).subs(x, 1) for order in range(3))
-        first += exponent * slope / value
-        curvature += exponent * (bend / value - (slope / value) ** 2)
-    return first, curvature + first**2
+def _confirm(node: Node, powers: Powers) -> bool:
+    """Check a factor by a method that shares no code with the engine, which supplied it."""
+    instance = Instance({}, from_tree(node))
+    whole = distribution_of(instance.roll)
+    function = written_product(written_power(base, exponent) for base, exponent in powers)
+    if not (chances := played(node)):
+        return False
+    if whole.low is None:  # its series runs downward, or both ways
+        missing = 1 - sum(chances.values())
+        moments = [sum(p * v**order for v, p in chances.items()) for order in (1, 2)]
+        for kappa, true in zip(of_function(function, 2), from_moments(moments), strict=True):
+            spare = 10**9 * missing * (1 + moments[1])
+            agree("a factor's moment", instance, _fraction(kappa), true - spare, 2 * spare)
+    else:
+        check_function(function, instance, chances)
+    return True
 
 
 def _copies(node: Node) -> tuple[int, Node]:
@@ -95,24 +113,22 @@ def _factors(roll: Dice) -> Plan[Powers]:
                 for (sign, _), powers in zip(sides, found, strict=True)
                 for base, exponent in powers
             ],
-            *(_rational(roll, part) for _, part in sides),
+            *(_rational(part) for _, part in sides),
         )
     law = whole.finite()
     _refuse_beyond(law.size)
 
     def polynomial(counts: dict[int, Any], total: Any) -> Powers:
-        chances = {value: mpq(count) / total for value, count in counts.items()}
-        powers = _tidied(chances.items(), 1)
-        return _confirmed(roll, powers, lambda value: chances.get(value, 0))
+        return _tidied(((value, mpq(count) / total) for value, count in counts.items()), 1)
 
     return combine(polynomial, law.table(), law.total.plan())
 
 
-def _rational(roll: Dice, part: BoundedBelow) -> Plan[Powers]:
+def _rational(part: BoundedBelow) -> Plan[Powers]:
     poles, excess = part.poles()
     _refuse_beyond(degree(poles) + excess - part.low)
 
-    def quotient(fraction: tuple[list[Any], Any], prefix: Any) -> Powers:
+    def quotient(fraction: tuple[list[Any], Any]) -> Powers:
         top, scale = fraction
         above = Poly.from_list([int(c) for c in reversed(top)], x)
         below: Powers = []
@@ -122,10 +138,9 @@ def _rational(roll: Dice, part: BoundedBelow) -> Plan[Powers]:
                 above, power = above.quo(Poly(base, x)), power - 1
             below += [(base, -power)] * bool(power)
         rows = ((part.low + k, _fraction(c)) for (k,), c in above.as_dict().items())
-        chances = prefix.chances()
-        return _confirmed(roll, _tidied(rows, scale) + below, lambda value: chances.get(value, 0))
+        return _tidied(rows, scale) + below
 
-    return combine(quotient, part.fraction(), part.prefix(part.low + 2 * _COMPARED))
+    return part.fraction().then(quotient)
 
 
 def _refuse_beyond(terms: int) -> None:
@@ -140,15 +155,6 @@ def _tidied(terms: Iterable[tuple[int, Any]], scale: Any) -> Powers:
     ).primitive()
     powers = [(Integer(content.p), 1), (primitive, 1), (Integer(content.q), -1)]
     return [(base, exponent) for base, exponent in powers if base != 1]
-
-
-def _confirmed(roll: Dice, powers: Powers, chance: Callable[[int], Any]) -> Powers:
-    instance = Instance({}, roll)
-    function = written_product(written_power(base, exponent) for base, exponent in powers)
-    shift, series = power_series(function, instance, _COMPARED)
-    for value, coefficient in enumerate(series, shift):
-        agree(f"the coefficient of x^{value}", instance, coefficient, chance(value))
-    return powers
 
 
 def _fraction(value: Expr) -> mpq:

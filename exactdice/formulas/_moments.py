@@ -1,101 +1,197 @@
-"""The mean and the variance, from the derivatives of the generating function at 1."""
+"""The mean and the variance: of a sum from its derivatives at 1, and of a keep by counting."""
 
 from __future__ import annotations
 
-from sympy import Add, Expr, Function, Symbol, Tuple, factor, summation
+from typing import Any
+
+from gmpy2 import mpz
+from sympy import Expr, Function, Symbol, Tuple, factor
 
 from exactdice._api.dice import distribution_of
+from exactdice._base.ratio import Ratio
+from exactdice._display import numbers
 from exactdice._plans.plan import Plan, combine
-from exactdice.formulas._check import agree, samples, value_at_target
-from exactdice.formulas._evaluate import evaluate
-from exactdice.formulas._formula import Formula, target_steps
-from exactdice.formulas._generating import DieFunction, Generating
-from exactdice.formulas._mechanics import derivatives_at_one, plan_mechanics
-from exactdice.formulas._steps import Chain, Sentence, Step
+from exactdice.formulas import _cumulants
+from exactdice.formulas._answer import as_decimal, target_steps, total_in_words, value_at_target
+from exactdice.formulas._check import agree, check_dice, samples
+from exactdice.formulas._evaluate import compiled, evaluate, operations
+from exactdice.formulas._formula import Formula
+from exactdice.formulas._generating import Generating
+from exactdice.formulas._keeps import KeepForm, keep_form
+from exactdice.formulas._mechanics import Function as Whole
+from exactdice.formulas._mechanics import plan_function
+from exactdice.formulas._steps import Chain, Sentence, Step, Together, result
 from exactdice.formulas._subject import Subject
 from exactdice.formulas._symbols import (
     G,
-    k,
+    X,
+    fitted,
+    m,
+    negated,
+    number,
+    s,
     written_fraction,
     written_power,
-    written_product,
     written_sum,
     x,
 )
 
-_total = Symbol("X")
-_first, _second = Function("G'")(1), Function("G''")(1)
+_MOST_CLOSED = 30  # dice; the mean of a keep of more, with s sides, is left as a sum
+
+_mean, _variance, _upright = Function("E"), Function("Var"), Symbol("Y")
 
 
 def plan_moments(subject: Subject) -> Plan[Formula]:
+    asked, true = value_at_target(subject), true_moments(subject)
+    if subject.order:
+        return _of_keep(keep_form(subject, subject.order), asked, true)
     if not subject.is_sum:
-        return plan_mechanics(subject, _from_function)
+        return combine(
+            lambda *found: _of_function(subject, *found), plan_function(subject), asked, true
+        )
     generating = Generating(subject)
 
-    def derive(value: int | None) -> Formula:
+    def derive(value: Any, truths: list[Any]) -> Formula:
         steps: list[Step] = []
-        first, curvature = generating.constant, -generating.constant
+        mean, variance = generating.constant, 0
         for place, die in enumerate(generating.dice):
-            slope, bend = (_derivative_at_one(die, order) for order in (1, 2))
-            primes = (
-                Function(die.name.name.replace("g", "g" + "'" * order))(1) for order in (1, 2)
+            slope, spread = _cumulants.of_die(die.kind, 2)
+            words = (
+                "The next die has" if place else "One die has the probability generating function"
             )
             steps += [
-                Sentence(
-                    "The next die has"
-                    if place
-                    else "One die has the probability generating function"
-                ),
-                Chain(die.name(x), written_fraction(die.shown, die.kind.weight)),
-                Sentence("with {} and {}.", *map(Chain, primes, (slope, bend))),
+                Sentence(words),
+                Chain(die.name(x), written_fraction(die.shown, die.divisor)),
+                Sentence("with"),
+                _values(die.name.name, slope, spread),
             ]
-            # The second derivative of log G adds up over the factors of G, as the first does.
-            first += die.kind.dice * slope
-            curvature += die.kind.dice * (bend - slope**2)
+            mean, variance = mean + die.kind.dice * slope, variance + die.kind.dice * spread
         product = generating.product([die.name(x) for die in generating.dice])
-        steps.append(
-            Sentence(
-                "The total {} has {}, so by the product rule",
-                _total,
-                Chain(G, product),
-            )
-        )
-        return conclude(subject, steps, factor(first), factor(curvature + first**2), value)
+        words = f"{total_in_words(subject).capitalize()}, {{}}, has {{}}, so by the product rule"
+        mean, variance = factor(mean), factor(variance)
+        if [product] == [die.name(x) for die in generating.dice]:
+            steps += [Sentence("That die is the total, {}.", X), *_conclusion(mean, variance, "g")]
+        else:
+            steps += [
+                Sentence(words, X, Chain(G, product)),
+                _values("G", mean, variance),
+                *_conclusion(mean, variance),
+            ]
+        return _checked(subject, steps, (mean, variance), value, truths, check_dice(subject))
 
-    return combine(derive, value_at_target(subject), seconds=0.1)
-
-
-def _from_function(subject: Subject, steps: list[Step], function: Expr, _: str) -> Formula:
-    steps = [*steps, Sentence("Its derivatives at 1 are")]
-    return conclude(subject, steps, *derivatives_at_one(function), None)
+    return combine(derive, asked, true, seconds=0.1)
 
 
-def conclude(
-    subject: Subject, steps: list[Step], first: Expr, second: Expr, value: int | None
-) -> Formula:
-    """Go from the two derivatives at 1 to the mean and the variance, and check those."""
-    variance = factor(second + first - first**2)
-    for instance in subject.instances:
-        mean, spread = distribution_of(instance.roll).moments().run()
-        agree("the mean", instance, evaluate(first, instance.values), mean)
-        agree("the variance", instance, evaluate(variance, instance.values), spread)
-    definition = written_sum([_second, _first, written_product([-1, written_power(_first, 2)])])
-    steps += [
-        Chain(_first, first),
-        Chain(_second, second),
-        Sentence("The mean and the variance follow:"),
-        Chain(Function("E")(_total), _first, first),
-        Chain(Function("Var")(_total), definition, variance),
+def true_moments(subject: Subject) -> Plan[list[Any]]:
+    """Plan the engine's mean and variance of each sample."""
+    plans = (distribution_of(instance.roll).moments() for instance in subject.instances)
+    return combine(lambda *found: list(found), *plans)
+
+
+def check_moments(subject: Subject, moments: tuple[Expr, ...], truths: list[Any]) -> None:
+    functions = list(map(compiled, moments))
+    for instance, truth in zip(subject.instances, truths, strict=True):
+        for what, function, right in zip(
+            ("the mean", "the variance"), functions, truth, strict=True
+        ):
+            agree(what, instance, function(instance.values), right)
+
+
+def _of_function(subject: Subject, whole: Whole, value: Any, truths: list[Any]) -> Formula:
+    mean, variance = _cumulants.of_function(whole.function, 2)
+    steps = [
+        *whole.steps,
+        Sentence("Its derivatives at 1 are"),
+        _values("G", mean, variance),
+        *_conclusion(mean, variance),
     ]
-    check = f"Checked against the numeric engine{samples(subject)}."
-    return Formula(
-        subject, steps + target_steps(subject, value), Tuple(first, variance), check, value
-    )
+    return _checked(subject, steps, (mean, variance), value, truths, f" {whole.check}")
 
 
-def _derivative_at_one(die: DieFunction, order: int) -> Expr:
-    kind = die.kind
-    if die.is_small:
-        return die.polynomial.diff(x, order).subs(x, 1) / kind.weight
-    term = (x ** (kind.scale * k)).diff(x, order).subs(x, 1).expand()
-    return factor(Add(*(w * summation(term, (k, a, b)) for a, b, w in kind.runs())) / kind.weight)
+def _derivatives(name: str) -> list[Expr]:
+    """Name the first two derivatives at 1 of G, of g, or of one such as g_2."""
+    return [Function(name[0] + "'" * order + name[1:])(1) for order in (1, 2)]
+
+
+def _values(name: str, mean: Expr, variance: Expr) -> Together:
+    values = mean, factor(variance + mean**2 - mean)
+    return Together(list(map(Chain, _derivatives(name), values)))
+
+
+def _conclusion(mean: Expr, variance: Expr, name: str = "G") -> list[Step]:
+    first, second = _derivatives(name)
+    definition = written_sum([second, first, negated(written_power(first, 2))])
+    both = _stated([first, mean], [definition, variance])
+    return [Sentence("The mean and the variance follow:"), both]
+
+
+def _stated(mean: list[Expr], variance: list[Expr]) -> Together:
+    """Give the forms of each, and a decimal after a fraction."""
+
+    def chain(name: Expr, forms: list[Expr]) -> Chain:
+        if not forms[-1].is_Rational or forms[-1].is_Integer:
+            return Chain(name, *forms)
+        return Chain(
+            name, *forms, *as_decimal(forms[-1], numbers.quantity(Ratio(forms[-1].p, forms[-1].q)))
+        )
+
+    return result(Together([chain(_mean(X), mean), chain(_variance(X), variance)]))
+
+
+def _of_keep(form: KeepForm, asked: Plan[Any], true: Plan[list[Any]]) -> Plan[Formula]:
+    subject, (counting, mean), (conditioning, named) = form.subject, form.mean(), form.square()
+    square = form.written_out(named)
+    closes = bool(form.dice.is_Integer and (not subject.symbols or form.dice <= _MOST_CLOSED))
+    total = X if form.upright(m) == m else _upright
+
+    def closed(expression: Expr) -> Expr:
+        """Times the outcomes, a moment is a polynomial in s, with a degree of at most n + 2."""
+        if not (closes and subject.symbols):
+            return number(evaluate(expression)) if closes else expression
+        start, outcomes, function = subject.least[s], subject.outcomes(), compiled(expression)
+        sizes = ({s: start + step} for step in range(form.dice + 3))
+        values = [mpz(function(size) * evaluate(outcomes, size)) for size in sizes]
+        return factor(fitted(values, s, start) / outcomes)
+
+    def derive(value: Any, truths: list[Any]) -> Formula:
+        first, second = closed(mean), closed(square)
+        if closes:
+            variance = factor(second - form.upright(first) ** 2)
+        else:
+            centre = first if total == X else form.upright_mean()
+            variance = written_sum([second, negated(written_power(centre, 2))])
+        definition = written_sum([_mean(total**2), negated(written_power(_mean(total), 2))])
+        naming = [Sentence("Call that total {}.", total)] * (total != X)
+        turning = list(form.turning())
+        steps = [
+            Sentence("Let {} be the total.", X),
+            *counting,
+            Chain(_mean(X), mean, first),
+            *turning,
+            *naming,
+            *conditioning,
+            Chain(_mean(total**2), named, *[second] * closes),
+            Sentence("The mean and the variance are therefore"),
+            _stated([first], [definition, *[variance] * closes]),
+        ]
+        return _checked(subject, steps, (first, variance), value, truths)
+
+    largest = subject.instances[-1]
+    more = int(form.dice) if closes and subject.symbols else 0  # sizes, to fix the polynomial
+    sizes = {symbol: size + more for symbol, size in largest.values.items()}
+    work = operations(mean, sizes) + operations(square, sizes)
+    times = len(subject.instances) + more
+    return combine(derive, asked, true, seconds=times * work * subject.operation(0))
+
+
+def _checked(
+    subject: Subject,
+    steps: list[Step],
+    moments: tuple[Expr, Expr],
+    value: Any,
+    truths: list[Any],
+    more: str = "",
+) -> Formula:
+    check_moments(subject, moments, truths)
+    check = f"Checked against the numeric engine{samples(subject)}.{more}"
+    return Formula(subject, steps + target_steps(subject, value), Tuple(*moments), check, value)

@@ -2,54 +2,93 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from gmpy2 import mpq
 from sympy import Expr, Mul
 
-from exactdice._api.dice import law_of
+from exactdice._engine.finite.counts import Counts
+from exactdice._plans import cost
 from exactdice._plans.plan import Plan, combine
-from exactdice.formulas._check import Sample, agree, value_at_target
-from exactdice.formulas._evaluate import evaluate
-from exactdice.formulas._formula import Formula, target_steps
+from exactdice.formulas._answer import target_steps, total_in_words, value_at_target
+from exactdice.formulas._check import Sample, agree, samples
+from exactdice.formulas._evaluate import compiled, evaluate, operations
+from exactdice.formulas._formula import Formula
 from exactdice.formulas._generating import Generating
-from exactdice.formulas._mechanics import plan_mechanics
-from exactdice.formulas._steps import Chain, Sentence, Step
+from exactdice.formulas._keeps import KeepForm, keep_form
+from exactdice.formulas._mechanics import Function, plan_function
+from exactdice.formulas._steps import Chain, Sentence, Step, result
 from exactdice.formulas._subject import Subject
-from exactdice.formulas._symbols import G, m, written_fraction, x
+from exactdice.formulas._symbols import G, as_power, m, written_fraction, x
+
+_MOST_TERMS = 300  # a keep with more totals is given as a sum, and not term by term
+_POINTS = (2, -3)
 
 
 def plan_pgf(subject: Subject) -> Plan[Formula]:
+    asked = value_at_target(subject)
+    if subject.order and (subject.symbols or subject.law.size > _MOST_TERMS):
+        return _of_keep(keep_form(subject, subject.order), asked)
     if not subject.is_sum:
-        return plan_mechanics(subject, _present)
+
+        def present(whole: Function, value: Any) -> Formula:
+            check = f"Checked against the numeric engine's mean and variance. {whole.check}"
+            steps = [whole.steps[0], result(whole.steps[1]), *target_steps(subject, value)]
+            return Formula(subject, steps, whole.function, check, value)
+
+        return combine(present, plan_function(subject), asked)
     generating, sample = Generating(subject), Sample(subject)
 
-    def derive(value: int | None) -> Formula:
+    def derive(value: Any) -> Formula:
         forms = [generating.closed()]
         if all(die.is_small for die in generating.dice):
-            forms.insert(0, generating.product([die.polynomial for die in generating.dice]))
+            forms.insert(0, generating.product([die.whole for die in generating.dice]))
         check = [sample.check_generating(form) for form in forms][-1]
         outcomes = subject.outcomes()
-        _check_outcomes(subject, outcomes)
-        shown = generating.product(
-            [written_fraction(d.shown, d.kind.weight) for d in generating.dice]
+        if subject.is_counted:
+            _check_outcomes(subject, outcomes)
+        shown = generating.product([written_fraction(d.shown, d.divisor) for d in generating.dice])
+        closed = [written_fraction(forms[-1], outcomes)] * any(
+            d.is_geometric for d in generating.dice
         )
         steps: list[Step] = [
-            Sentence(
-                "The probability of the total {} is the coefficient of {} in the probability "
-                "generating function. Independent dice multiply:",
-                m,
-                x**m,
-            ),
-            Chain(G, shown, written_fraction(forms[-1], outcomes)),
+            _meaning(subject),
+            Sentence("Independent dice multiply, so"),
+            result(Chain(G, shown, *closed)),
         ]
         expression = written_fraction(forms[0], outcomes)
         return Formula(subject, steps + target_steps(subject, value), expression, check, value)
 
-    return combine(
-        derive, value_at_target(subject), seconds=2 * sample.seconds, memory=sample.memory
+    return combine(derive, asked, seconds=2 * sample.seconds, memory=sample.memory)
+
+
+def _meaning(subject: Subject) -> Sentence:
+    words = f"The probability that {total_in_words(subject)} is {{}} is the coefficient of {{}} in"
+    return Sentence(words + " {}.", m, x**m, G)
+
+
+def _of_keep(form: KeepForm, asked: Plan[Any]) -> Plan[Formula]:
+    subject, (reasons, named) = form.subject, form.function()
+    function = form.written_out(named)
+
+    def derive(value: Any, *tables: Counts) -> Formula:
+        at = compiled(function)
+        for instance, table in zip(subject.instances, tables, strict=True):
+            for point in _POINTS:
+                true = sum(ways * mpq(point) ** total for total, ways in table.items())
+                found = at({**instance.values, x: point}) * sum(table.values())
+                agree(f"its value at {point}", instance, found, true)
+        steps: list[Step] = [_meaning(subject), *reasons, result(Chain(G, named))]
+        check = f"Checked against the numeric engine at two points{samples(subject)}."
+        return Formula(subject, steps + target_steps(subject, value), function, check, value)
+
+    largest, law = subject.instances[-1], subject.law
+    terms = (operations(function, largest.values) + cost.amount(law.size)) * len(subject.instances)
+    seconds = (
+        terms * 2 * (subject.operation(0) + 3 * cost.multiply(2 * cost.amount(law.high - law.low)))
     )
-
-
-def _present(subject: Subject, steps: list[Step], function: Expr, check: str) -> Formula:
-    return Formula(subject, steps, function, check)
+    tables = (instance.law.table() for instance in subject.instances)
+    return combine(derive, asked, *tables, seconds=seconds)
 
 
 def _check_outcomes(subject: Subject, outcomes: Expr) -> None:
@@ -58,8 +97,6 @@ def _check_outcomes(subject: Subject, outcomes: Expr) -> None:
     for instance in subject.instances:
         residue = 1
         for factor in Mul.make_args(outcomes):
-            base, exponent = (int(evaluate(part, instance.values)) for part in factor.as_base_exp())
+            base, exponent = (int(evaluate(part, instance.values)) for part in as_power(factor))
             residue = residue * pow(base, exponent, prime) % prime
-        agree(
-            "the number of outcomes", instance, residue, law_of(instance.roll).total.modulo(prime)
-        )
+        agree("the number of outcomes", instance, residue, instance.law.total.modulo(prime))

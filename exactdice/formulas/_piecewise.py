@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from math import factorial, gcd, prod
+from typing import Any
 
 from sympy import ZZ, Add, Expr, Integer, Le, Lt, Piecewise, Poly, Rational
 from sympy.polys.rings import ring
 
-from exactdice._api.dice import law_of
 from exactdice._base.errors import TooExpensive, Unsupported
 from exactdice._plans import cost
 from exactdice._plans.plan import Plan, combine
-from exactdice.formulas._check import Sample, value_at_target
+from exactdice.formulas._answer import target_steps, value_at_target
+from exactdice.formulas._check import Sample
 from exactdice.formulas._evaluate import compiled
-from exactdice.formulas._formula import Formula, target_steps
-from exactdice.formulas._steps import Cases, Chain, Sentence, Step
+from exactdice.formulas._formula import Formula
+from exactdice.formulas._steps import Cases, Chain, Sentence, Step, result
 from exactdice.formulas._subject import Subject
 from exactdice.formulas._symbols import m, n, s, ways, written_fraction, written_product, x
 
@@ -23,14 +24,20 @@ _FACTOR_UP_TO = 6  # the degree beyond which factors no longer read better
 
 
 def plan_piecewise(subject: Subject) -> Plan[Formula]:
-    kinds = subject.kinds
+    kinds = subject.plain_kinds()
     if n in subject.symbols:
         raise Unsupported("the pieces and their degree depend on the number of dice, so give one")
-    if not kinds or any(abs(kind.scale) != 1 for kind in kinds):
+    if subject.symbols and kinds[1:]:
+        raise Unsupported("the order of the pieces depends on S, unless there is one pool")
+    if (
+        not kinds
+        or (subject.symbols and kinds[0].scale < 0)
+        or any(abs(kind.scale) != 1 for kind in kinds)
+    ):
         raise Unsupported("a polynomial on each interval needs dice that are not multiplied")
     dice, cap = sum(int(kind.dice) for kind in kinds), _MOST_COEFFICIENTS + 1
-    pieces = prod(cost.multisets(2 * len(kind.runs()), int(kind.dice), cap) for kind in kinds)
-    law = law_of(subject.roll)
+    pieces = prod(cost.multisets(2 * len(kind.shape.runs), int(kind.dice), cap) for kind in kinds)
+    law = subject.law
     pieces = pieces if subject.symbols else min(pieces, law.high - law.low + 1)
     if pieces * dice * (dice if subject.symbols else 1) > _MOST_COEFFICIENTS:
         raise TooExpensive(
@@ -38,7 +45,7 @@ def plan_piecewise(subject: Subject) -> Plan[Formula]:
         )
     sample = Sample(subject)
 
-    def derive(value: int | None) -> Formula:
+    def derive(value: Any) -> Formula:
         low, high = subject.ends()
         starts, polynomials = zip(*_pieces(subject, dice), strict=True)
         ends = [*(start - 1 for start in starts[1:]), high]
@@ -52,7 +59,7 @@ def plan_piecewise(subject: Subject) -> Plan[Formula]:
         )
         steps: list[Step] = [
             Sentence("On each interval, the number of ways to total {} is a polynomial:", m),
-            Cases(ways(m), list(zip(polynomials, ranges, strict=True))),
+            result(Cases(ways(m), list(zip(polynomials, ranges, strict=True)))),
         ]
         return Formula(subject, steps + target_steps(subject, value), expression, check, value)
 
@@ -81,11 +88,11 @@ def _numerator(subject: Subject) -> list[tuple[Expr, int]]:
     product = polynomials.one
     for kind in subject.kinds:
         ends = polynomials.zero
-        if kind.die is None:
+        if not (die := kind.shape.die):
             ends = 1 - power  # in which the variable stands for x^s
         else:
-            for first, last, weight in kind.die.runs:
-                start = first - kind.die.low if kind.scale > 0 else kind.die.high - last
+            for first, last, weight in die.runs:
+                start = first - die.low if kind.scale > 0 else die.high - last
                 ends += weight * (power**start - power ** (start + last - first + 1))
         product *= ends ** int(kind.dice)
     (low, high), terms = subject.ends(), sorted(product.items())

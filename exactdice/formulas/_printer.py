@@ -6,26 +6,49 @@ of over 4,300 digits.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
-from sympy import Add, Expr, Integer, Mul, Pow, sympify
+from sympy import (
+    Add,
+    Dummy,
+    Expr,
+    Function,
+    Integer,
+    Mod,
+    Mul,
+    Piecewise,
+    Pow,
+    Sum,
+    binomial,
+    symbols,
+    sympify,
+)
 
 from exactdice._base.digits import digit_count, digits, power_of_ten
-from exactdice.formulas._steps import Chain
+from exactdice.formulas._steps import Chain, Event
 from exactdice.formulas._styles import Box, TextStyle, joined
-from exactdice.formulas._symbols import DOTS, written_power, written_product, x
+from exactdice.formulas._symbols import (
+    DOTS,
+    as_power,
+    large,
+    n,
+    s,
+    written_power,
+    written_product,
+    x,
+)
 
 _WHOLE_DIGITS = 40  # a longer integer is shortened, unless every digit is asked for
 _ENDS = 6
 _PIECE_DIGITS = 10
-_MARGIN = 12  # of each line, for the left side of an equation
-_SYMBOL_ORDER = "mknsij"
+_NAMED = set(symbols("mu sigma kappa_3 kappa_4"))  # a sum with these is in the order wanted
+_SYMBOL_ORDER = "mtnsdfvijkl"
 
 
 class Printer:
     def __init__(self, style: TextStyle, *, full: bool) -> None:
         self.style, self._full = style, full
-        self.room = style.line - _MARGIN
 
     def boxes(self, item: Expr | Chain | int) -> list[Box]:
         if isinstance(item, Chain):
@@ -42,13 +65,14 @@ class Printer:
     def box(self, item: Expr | Chain | int) -> Box:
         return joined(self.boxes(item))
 
-    def _fitted(self, whole: Box, pieces: list[Box]) -> list[Box]:
-        return [whole] if whole.width <= self.room else pieces
+    def fitted(self, whole: Box, pieces: list[Box]) -> list[Box]:
+        return [whole] if whole.width <= self.style.room else pieces
 
     def _bracketed(self, inside: list[Box]) -> list[Box]:
-        pieces = _prefixed(self.style.bracket("("), inside)
-        pieces[-1] = joined(pieces[-1], self.style.bracket(")"))
-        return self._fitted(self.style.bracketed(joined(inside)), pieces)
+        opening, closing = self.style.brackets(joined(inside))
+        pieces = _prefixed(opening, inside)
+        pieces[-1] = joined(pieces[-1], closing)
+        return self.fitted(self.style.bracketed(joined(inside)), pieces)
 
     def _Integer(self, integer: Expr) -> list[Box]:
         size = abs(int(integer))
@@ -59,7 +83,10 @@ class Printer:
             )
             pieces = [self.style.shortened(head, tail, length)]
         else:
-            text, step = digits(size), length if length <= _WHOLE_DIGITS else _PIECE_DIGITS
+            text, step = (
+                digits(size),
+                length if length <= min(_WHOLE_DIGITS, self.style.room - 4) else _PIECE_DIGITS,
+            )
             parts = (text[start : start + step] for start in range(0, length, step))
             pieces = [Box(part, len(part)) for part in parts]
         return _prefixed(self.style.sign("negative"), pieces) if integer.p < 0 else pieces
@@ -69,6 +96,15 @@ class Printer:
 
     def _Symbol(self, symbol: Expr) -> list[Box]:
         return [self.style.symbol(symbol.name)]
+
+    def _Event(self, event: Event) -> list[Box]:
+        return _prefixed(self.style.symbol("P"), self._bracketed(self.boxes(event.condition)))
+
+    def _Rounded(self, decimal: Expr) -> list[Box]:
+        return [self.style.decimal(decimal.name)]
+
+    def _exp(self, call: Expr) -> list[Box]:
+        return [joined(self.style.symbol("e"), self.style.raised(self.box(call.args[0])))]
 
     def _Infinity(self, _: Expr) -> list[Box]:
         return [self.style.symbol("oo")]
@@ -91,18 +127,23 @@ class Printer:
         result: list[Box] = []
         for term in _ordered(total):
             negative, size = _split_sign(term)
-            boxes = self._bracketed(self.boxes(size)) if size.is_Add else self.boxes(size)
+            boxes = self._bracketed(self.boxes(size)) if _is_loose(size) else self.boxes(size)
             if result or negative:
                 name = ("-" if negative else "+") if result else "negative"
                 boxes = _prefixed(self.style.sign(name), boxes)
-            result += self._fitted(joined(boxes), boxes)
+            result += self.fitted(joined(boxes), boxes)
         return result
 
     def _Mul(self, product: Expr) -> list[Box]:
         negative, size = _split_sign(product)
         top: list[Expr] = []
         bottom: list[Expr] = []
-        for factor in Mul.make_args(size):
+        factors = list(Mul.make_args(size))
+        if all(each.is_Atom or each.is_Add for each in factors) and not size.has(
+            Dummy, Function, Sum, *_NAMED
+        ):
+            factors.sort(key=_position)
+        for factor in factors:
             base, exponent = factor.args if factor.is_Pow else (factor, Integer(1))
             if factor.is_Rational:
                 top, bottom = [*top, Integer(factor.p)], [*bottom, Integer(factor.q)]
@@ -111,29 +152,46 @@ class Printer:
             else:
                 top.append(factor)
         top, bottom = ([factor for factor in part if factor != 1] for part in (top, bottom))
-        result = self._quotient(top or [Integer(1)], bottom) if bottom else self._factors(top)
+        result = self._quotient(top, bottom) if bottom else self._factors(top)
         return _prefixed(self.style.sign("negative"), result) if negative else result
 
     def _quotient(self, top: list[Expr], bottom: list[Expr]) -> list[Box]:
-        above, below = self._factors(top), self._factors(bottom)
+        """Keep sums, binomials, conditions and other fractions out of the fraction."""
+        tall = [each for each in top if each.has(Sum, binomial, Piecewise) or _has_fraction(each)]
+        small = [factor for factor in top if factor not in tall]
+        signs = [factor for factor in small if as_power(factor)[0] == -1]
+        plain = all(each.has(binomial) and not each.has(Sum, Piecewise) for each in tall)
+        if tall and signs != small and plain:
+            rest = self._quotient([factor for factor in small if factor not in signs], bottom)
+            gap = self.style.sign("beside")._replace(is_factor=True)
+            return self._factors(signs + tall) + _prefixed(gap, rest)  # C(n, m) 3^m / 10^n
+        above, below = self._factors(small), self._factors(bottom)
         below = self._bracketed(below) if len(bottom) > 1 else below
         pieces = above + _prefixed(self.style.sign("over"), below)
         if self.style.stacked:
-            above, below = (self.boxes(written_product(part)) for part in (top, bottom))
-        return self._fitted(self.style.fraction(joined(above), joined(below)), pieces)
+            above, below = (self.boxes(written_product(part)) for part in (small, bottom))
+        fraction = self.fitted(self.style.fraction(joined(above), joined(below)), pieces)
+        if not tall:
+            return fraction
+        if not self.style.stacked or fraction is pieces:
+            fraction = self._bracketed(fraction)
+        return self._factors(tall, fraction)
 
-    def _factors(self, factors: list[Expr]) -> list[Box]:
-        result: list[Box] = []
-        for factor in factors or [Integer(1)]:
+    def _factors(self, factors: list[Expr], before: Sequence[Box] = ()) -> list[Box]:
+        result = list(before)
+        for place, factor in enumerate(factors or [Integer(1)], 1):
             boxes = self.boxes(factor)
-            if factor.is_Add or boxes[0].text.startswith("-"):
+            open_sum = isinstance(factor, Sum) and place < len(factors)
+            if _is_loose(factor) or open_sum or boxes[0].text.startswith("-"):
                 boxes = self._bracketed(boxes)
-            if result and factor.as_base_exp()[0].is_Rational and factor.as_base_exp()[0] > 0:
+            if result and (base := as_power(factor)[0]).is_Rational and base > 0:
                 boxes = _prefixed(self.style.sign("times"), boxes)
-            elif result and not _touching(result[-1].text, boxes[0].text):
-                boxes = _prefixed(self.style.sign("beside"), boxes)
+            elif result:
+                touching = _touching(result[-1].text, boxes[0].text)
+                gap = Box("", 0) if touching else self.style.sign("beside")
+                boxes = _prefixed(gap._replace(is_factor=True), boxes)
             result += boxes
-        return self._fitted(joined(result), result)
+        return self.fitted(joined(result), result)
 
     def _Pow(self, power: Pow) -> list[Box]:
         base, exponent = power.args
@@ -149,31 +207,50 @@ class Printer:
         top, bottom = expression.as_numer_denom()
         if bottom == 1:
             return self.box(expression)
-        return joined(self._factors([top]), Box("/", 1), self._factors([bottom]))
+        below = self._bracketed(self.boxes(bottom)) if bottom.is_Mul else self._factors([bottom])
+        return joined(self._factors([top]), Box("/", 1), below)
 
     def _binomial(self, call: Expr) -> list[Box]:
         whole = self.style.binomial(*map(self._flat, call.args))
-        return self._fitted(whole, _prefixed(self.style.symbol("C"), self._Tuple(call.args)))
+        return self.fitted(whole, _prefixed(self.style.symbol("C"), self._Tuple(call.args)))
 
     def _floor(self, call: Expr) -> list[Box]:
-        return [self.style.floor(self._flat(call.args[0]))]
+        return [self.style.rounded(self._flat(call.args[0]), up=False)]
+
+    def _ceiling(self, call: Expr) -> list[Box]:
+        return [self.style.rounded(self._flat(call.args[0]), up=True)]
+
+    def _Mod(self, call: Expr) -> list[Box]:
+        value, modulus = (self._factors([part]) for part in call.args)
+        return [joined(value, self.style.sign("mod"), modulus)]
 
     def _Sum(self, total: Expr) -> list[Box]:
         signs = [self.style.summation(*map(self.box, limit)) for limit in reversed(total.limits)]
         body = self.boxes(total.function)
-        pieces = signs + (self._bracketed(body) if total.function.is_Add else body)
-        return self._fitted(joined(pieces), pieces)
+        body = self._bracketed(body) if total.function.is_Add else body
+        start = self.fitted(joined(signs, body[0]), [*signs, body[0]])
+        return self.fitted(joined(signs, body), start + body[1:])
 
     def _Piecewise(self, guarded: Expr) -> list[Box]:
-        """Write a term that is 0 unless a stride divides a number, with an Iverson bracket."""
+        """Write a term that is 0 unless a remainder is, or is not, 0, with an Iverson bracket."""
         (term, condition), _ = guarded.args
-        multiple, stride = condition.lhs.args
-        test = self.style.bracketed(self.box(Chain(stride, "divides", multiple)), "[]")
-        return [*self._factors([term]), joined(self.style.sign("beside"), test)]
+        test = Chain(condition.lhs, "=" if condition.is_Equality else "!=", 0)
+        bracket = joined(self.style.sign("beside"), self.style.bracketed(self.box(test), "[]"))
+        return (
+            [bracket] if term == 1 else [*self._factors([term]), bracket._replace(is_factor=True)]
+        )
 
     def _KroneckerDelta(self, call: Expr) -> list[Box]:
         left, right = sorted(call.args, key=lambda side: side.is_number)
         return [self.style.bracketed(self.box(Chain(left, right)), "[]")]
+
+
+def _has_fraction(factor: Expr) -> bool:
+    return bool(factor.is_Add and any(power.exp.is_negative for power in factor.atoms(Pow)))
+
+
+def _is_loose(factor: Expr) -> bool:
+    return isinstance(factor, Add | Mod)
 
 
 def _prefixed(prefix: Box, boxes: list[Box]) -> list[Box]:
@@ -188,9 +265,13 @@ def _touching(before: str, after: str) -> bool:
 
 
 def _split_sign(term: Expr) -> tuple[bool, Expr]:
+    """Take out a minus sign: from the number in front, or from a bracket of negative terms."""
     first, *rest = Mul.make_args(term)
     if first.is_Rational and first < 0:
         return True, written_product([-first, *rest])
+    for place, factor in enumerate(factors := [first, *rest] if rest else []):
+        if factor.is_Add and all(_split_sign(part)[0] for part in factor.args):
+            return True, written_product([*factors[:place], -factor, *factors[place + 1 :]])
     return False, term
 
 
@@ -202,21 +283,45 @@ def _ordered(total: Expr) -> list[Expr]:
     terms = list(Add.make_args(total))
     if len(terms) == 1 or DOTS in terms or not total.free_symbols:
         return terms
-    powers = [[factor.as_base_exp() for factor in Mul.make_args(term)] for term in terms]
-    if not all(base.is_Atom for term in powers for base, _ in term):
+    in_x = any(as_power(part)[0] == x for term in terms for part in Mul.make_args(term))
+    if (
+        total.has(Dummy, Function, Sum)
+        or total.free_symbols & _NAMED
+        or not (in_x or total.is_polynomial())
+    ):
         return terms
+    several = len(total.free_symbols) > 1
+    indexed = several and any(map(_is_index, total.free_symbols - {x}))
 
     def rank(term: Expr) -> tuple[Any, ...]:
-        pairs = (factor.as_base_exp() for factor in Mul.make_args(term))
-        degrees = {base.name: e for base, e in pairs if base.is_Symbol}
-        of_x = sympify(degrees.pop("x", 0))
-        names = sorted((_SYMBOL_ORDER.find(name[0]), name, -e) for name, e in degrees.items())
-        return bool(of_x.free_symbols), of_x.as_coeff_Add()[0], -sum(degrees.values()), names
+        pairs = list(map(as_power, Mul.make_args(term)))
+        of_x = sympify(sum(exponent for base, exponent in pairs if base == x))
+        degree = sum(exponent for base, exponent in pairs if base != x and base.free_symbols)
+        places = sorted(map(_place, term.free_symbols - {x}))
+        return (
+            large(of_x.subs(dict.fromkeys(of_x.free_symbols - {n, s}, 10**9))),
+            not places,
+            places[-1:] if indexed else (-large(degree), places),
+        )
 
     terms.sort(key=rank)
-    if not total.has(x) and (
-        len(total.free_symbols) > 1 or not total.has(Pow)
-    ):  # 19 - m, not -m + 19
+    descending = not several and any(power.base.is_Symbol for power in total.atoms(Pow))
+    if not (in_x or descending):  # 19 - m, not -m + 19
         first = next((term for term in terms if not _split_sign(term)[0]), terms[0])
         terms.sort(key=lambda term: term is not first)
     return terms
+
+
+def _place(symbol: Expr) -> tuple[int, str]:
+    return _SYMBOL_ORDER.find(symbol.name[0]), symbol.name
+
+
+def _is_index(symbol: Expr) -> bool:
+    return symbol.name[0] in "fvijklx"
+
+
+def _position(factor: Expr) -> tuple[Any, ...]:
+    """Order the factors of a polynomial's term: numbers, sizes, brackets, and then indices."""
+    if not factor.is_Symbol:
+        return 0 if factor.is_number else 4 if factor.has(x) else 2, factor.has(Pow)
+    return 3 if _is_index(factor) else 1, _place(factor)

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from functools import cache, partial
 from math import prod
+from typing import Any
 
 from sympy import Add, Eq, Function, Mul, expand
 
-from exactdice._api.dice import law_of
 from exactdice._base.errors import TooExpensive, Unsupported
 from exactdice._plans.plan import Plan, combine
-from exactdice.formulas._check import Sample, true_count, value_at_target
+from exactdice.formulas._answer import target_steps, value_at_target
+from exactdice.formulas._check import Sample, true_count
 from exactdice.formulas._evaluate import compiled, evaluate
-from exactdice.formulas._formula import Formula, target_steps
+from exactdice.formulas._formula import Formula
 from exactdice.formulas._generating import Generating, terms_of
-from exactdice.formulas._steps import Chain, Sentence, Step
+from exactdice.formulas._steps import Chain, Sentence, Step, result
 from exactdice.formulas._subject import Instance, Subject
 from exactdice.formulas._symbols import (
     G,
@@ -34,6 +35,8 @@ _derivative = Function("G'")(x)
 
 
 def plan_recurrence(subject: Subject) -> Plan[Formula]:
+    if subject.plain_kinds()[1:] and subject.symbols:
+        raise Unsupported("with N or S, a recurrence is for one pool")
     generating = Generating(subject)
     powers = generating.powers
     if all(base.is_Integer for base in powers):
@@ -43,10 +46,10 @@ def plan_recurrence(subject: Subject) -> Plan[Formula]:
         terms = min(terms, sum(max(terms_of(base)) for base in powers) + 1)
     if terms > _MOST_TERMS:
         raise TooExpensive(f"too large to read: the recurrence has over {_MOST_TERMS} terms")
-    law = law_of(subject.roll)
+    law = subject.law
     sample = Sample(subject, lambda total: int(terms) * law.count(total).seconds)
 
-    def derive(value: int | None) -> Formula:
+    def derive(value: Any) -> Formula:
         shift, bases = generating.shift, list(powers)
         # x G'/G is shift + sum(e x f'/f) over the factors f^e. Clear its denominators.
         left = expand(Mul(*bases))
@@ -66,7 +69,7 @@ def plan_recurrence(subject: Subject) -> Plan[Formula]:
         known = {id(i): cache(partial(true_count, subject, i)) for i in subject.instances}
 
         def count_at(instance: Instance, total: int) -> int:
-            low = law_of(instance.roll).low
+            low = instance.law.low
             if total <= low:
                 return int(evaluate(first, instance.values)) if total == low else 0
             return function({**instance.values, m: total, ways: known[id(instance)]})  # type: ignore[no-any-return]
@@ -86,7 +89,7 @@ def plan_recurrence(subject: Subject) -> Plan[Formula]:
                 written_product([collected, G]),
             ),
             Sentence("Compare the coefficients of {} on the two sides:", x**m),
-            Chain(written_product([lead, ways(m)]), earlier),
+            result(Chain(written_product([lead, ways(m)]), earlier)),
             Sentence(
                 "This gives every count in turn, starting from {}, with {} for {}.",
                 Chain(ways(shift), first),

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from gmpy2 import mpz
 from sympy import Expr, Symbol
 
 from exactdice._base.errors import Unsupported
-from exactdice._plans.plan import Plan, combine, ready
+from exactdice._plans.plan import Plan
 from exactdice.formulas._answer import impossible, probability_steps
 from exactdice.formulas._check import agree
 from exactdice.formulas._closed import ClosedForm
 from exactdice.formulas._evaluate import evaluate
 from exactdice.formulas._formula import Formula
-from exactdice.formulas._generating import Generating
 from exactdice.formulas._steps import Chain, Sentence, Stars, Step
 from exactdice.formulas._subject import Subject
 from exactdice.formulas._symbols import DOTS, choose, m, number, ways, written_product, written_sum
@@ -25,41 +25,39 @@ _over, _first = Symbol("i"), Symbol("F")
 
 
 def plan_stars_and_bars(subject: Subject) -> Plan[Formula]:
-    subject.refuse_tails()
+    if subject.question and subject.target is None:
+        raise Unsupported("stars and bars counts one total, and not a comparison")
     if not subject.is_ordinary:
         raise Unsupported("stars and bars explains one pool of ordinary dice")
-    general = ClosedForm(subject, Generating(subject))
-    dice, sides = subject.kinds[0].dice, subject.kinds[0].weight
+    general = ClosedForm(subject)
+    dice, sides = subject.kinds[0].dice, subject.kinds[0].shape.weight
+    if impossible(subject):
+        return general.plan(list)
+    if (target := subject.target) is None or not subject.is_numeric:
+        stars = m - subject.constant
+        return general.plan(
+            lambda: [*_first_count(dice, stars), *_excess(dice, sides, stars, None)]
+        )
 
-    def explain(truths: list[int]) -> Formula:
-        if impossible(subject):
-            return general.formula([], truths)
-        if subject.target is None or subject.symbols:
-            stars = m - subject.constant
-            steps = [*_first_count(dice, stars), *_excess(dice, sides, stars, None)]
-            return general.formula(steps, truths)
-        check = general.formula([], truths).check
-        stars, value = number(subject.target - subject.constant), truths[0]
+    def explain(stated: Formula) -> Formula:
+        stars, value = target - subject.constant, stated.value
+        assert value is not None
         steps = list(_first_count(dice, stars))
         if (most := int((stars - dice) // sides)) == 0:
-            agree(
-                "the first count",
-                subject.instances[0],
-                evaluate(choose(stars - 1, dice - 1)),
-                value,
-            )
+            first = evaluate(choose(stars - 1, dice - 1))
+            agree("the first count", subject.instances[0], first, value)
             steps.append(
                 Sentence("No group can have more than {} stars, so that is the count.", sides)
             )
         else:
             steps += _excess(dice, sides, stars, value)
+            steps.append(Sentence("That gives"))
             steps.append(_correction(subject, stars, most, value))
-        return Formula(
-            subject, steps + probability_steps(subject, value), number(value), check, value
-        )
+        steps += probability_steps(subject, mpz(value), introduce=True)
+        return Formula(subject, steps, number(value), stated.check, value)
 
-    truths = general.parts.truths() if general.parts else ready([])
-    return combine(explain, truths, seconds=2 * general.seconds, memory=general.memory)
+    stating = general.plan(list)
+    return stating.then(explain, stating.own_seconds / 2)
 
 
 def _first_count(dice: Expr, stars: Expr) -> Iterator[Step]:
@@ -93,7 +91,7 @@ def _excess(dice: Expr, sides: Expr, stars: Expr, value: int | None) -> Iterator
     yield Sentence(
         "To count the rows in which {} chosen groups are too large, take {} stars from each of "
         "them first, which leaves {} ways. Subtract these for one group, add back those for two, "
-        "and so on:",
+        "and so on.",
         _over,
         sides,
         choose(stars - sides * _over - 1, dice - 1),
@@ -101,7 +99,7 @@ def _excess(dice: Expr, sides: Expr, stars: Expr, value: int | None) -> Iterator
 
 
 def _correction(subject: Subject, stars: Expr, most: int, value: int) -> Chain:
-    dice, sides = subject.kinds[0].dice, subject.kinds[0].weight
+    dice, sides = subject.kinds[0].dice, subject.kinds[0].shape.weight
     overs = range(most + 1) if most < _MOST_TERMS else [0, 1, 2, most]
     terms = [
         written_product(

@@ -3,11 +3,26 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TypeVar
 
-from sympy import Expr
+from sympy import Dummy, Expr
+
+T = TypeVar("T")
 
 
-class Chain:
+class Equation:
+    """Mathematics on lines of its own."""
+
+    #: Whether it is the one that a label numbers. If none is, the last is taken.
+    is_result = False
+
+
+def result(step: T) -> T:
+    vars(step).update(is_result=True)
+    return step
+
+
+class Chain(Equation):
     """Expressions with relations between them: ``Chain(a, b, c)`` is a = b = c.
 
     A string among the expressions, such as ``"<="``, replaces the equals sign at its place.
@@ -35,11 +50,19 @@ class Sentence:
 
 
 @dataclass(frozen=True)
-class Cases:
-    """``name`` equals each expression under its condition, and 0 otherwise."""
+class Cases(Equation):
+    """``name`` equals each expression under its condition."""
 
     name: Expr
     cases: list[tuple[Expr, Chain]]
+    otherwise: Expr | int = 0
+
+
+@dataclass(frozen=True)
+class Together(Equation):
+    """Several equations in one display."""
+
+    chains: list[Chain]
 
 
 @dataclass(frozen=True)
@@ -56,4 +79,19 @@ class Stars:
     groups: list[int]
 
 
-Step = Sentence | Chain | Cases | Grid | Stars
+Step = Sentence | Chain | Cases | Together | Grid | Stars
+
+
+class Event(Dummy):  # type: ignore[misc]
+    """The probability of a condition, as a symbol that can stand in an expression."""
+
+    condition: Chain
+
+    def __new__(cls, condition: Chain) -> Event:
+        event: Event = super().__new__(cls, "P")
+        event.condition = condition
+        return event
+
+
+class Rounded(Dummy):  # type: ignore[misc]
+    """A decimal, as a symbol whose name is its text."""

@@ -8,15 +8,20 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+_TALL = r"\\(frac|binom|sum)"
+
 
 class Box(NamedTuple):
     text: str
     width: float
+    #: Whether it multiplies what comes before, so that a line which it starts needs a sign.
+    is_factor: bool = False
 
 
 def joined(*parts: Box | list[Box]) -> Box:
     boxes = [box for part in parts for box in ([part] if isinstance(part, Box) else part)]
-    return Box("".join(box.text for box in boxes), sum(box.width for box in boxes))
+    text, width = "".join(box.text for box in boxes), sum(box.width for box in boxes)
+    return Box(text, width, bool(boxes) and boxes[0].is_factor)
 
 
 def _plain(text: str) -> Box:
@@ -24,16 +29,31 @@ def _plain(text: str) -> Box:
 
 
 class TextStyle:
-    line = 76.0
     #: Whether a fraction is set on two lines, so that its parts need no brackets.
     stacked = False
 
+    def __init__(self, *, column: bool) -> None:
+        #: The widest line, and the widest part of one that is not broken.
+        self.line, self.room = (44.0, 36.0) if column else (76.0, 64.0)
+
     def sign(self, name: str) -> Box:
-        return _plain(
-            {"times": " * ", "beside": " ", "negative": "-", "over": " / ", ",": ", "}.get(
-                name, f" {name} "
-            )
-        )
+        special = {"times": " * ", "cross": "*", "beside": " ", "negative": "-", "over": " / "}
+        return _plain({**special, ",": ", "}.get(name, f" {name} "))
+
+    def mark(self, punctuation: str) -> Box:
+        return _plain("")
+
+    def words(self, text: str) -> Box:
+        return _plain(f"   {text}")
+
+    def aside(self, conditions: list[Box]) -> Box:
+        return _plain(f"   ({', '.join(box.text for box in conditions)})")
+
+    def decimal(self, text: str) -> Box:
+        return _plain(text)
+
+    def stars(self, groups: list[int]) -> list[Box]:
+        return [_plain(" | " * bool(place) + "*" * size) for place, size in enumerate(groups)]
 
     def symbol(self, name: str) -> Box:
         return _plain(name.replace("_", ""))
@@ -41,8 +61,9 @@ class TextStyle:
     def shortened(self, head: str, tail: str, length: int) -> Box:
         return _plain(f"{head}...{tail} [{length:,} digits]")
 
-    def bracket(self, mark: str) -> Box:
-        return _plain(mark)
+    def brackets(self, inside: Box) -> tuple[Box, Box]:
+        """Give a pair that can stand on different lines."""
+        return _plain("("), _plain(")")
 
     def bracketed(self, inside: Box, marks: str = "()") -> Box:
         return joined(_plain(marks[0]), inside, _plain(marks[1]))
@@ -57,20 +78,45 @@ class TextStyle:
     def binomial(self, top: Box, bottom: Box) -> Box:
         return joined(_plain("C"), self.bracketed(joined(top, _plain(", "), bottom)))
 
-    def floor(self, inside: Box) -> Box:
-        return joined(_plain("floor"), self.bracketed(inside))
+    def rounded(self, inside: Box, *, up: bool) -> Box:
+        return joined(_plain("ceil" if up else "floor"), self.bracketed(inside))
 
     def summation(self, index: Box, first: Box, last: Box) -> Box:
         return _plain(f"sum({index.text} = {first.text}..{last.text}) ")
 
 
 class LatexStyle(TextStyle):
-    line = 64.0  # an article's 345 pt hold 69 digits; the rest covers errors in the widths
     stacked = True
+
+    def __init__(self, *, column: bool) -> None:
+        # An article's line holds 69 digits, and one of its two columns 45. The rest covers errors.
+        self.line, self.room = (42.0, 34.0) if column else (64.0, 52.0)
+
+    def mark(self, punctuation: str) -> Box:
+        return Box(punctuation, 0.6 * len(punctuation))
+
+    def words(self, text: str) -> Box:
+        return Box(rf" \quad \text{{{text}}}", 2 + 0.9 * len(text))
+
+    def aside(self, conditions: list[Box]) -> Box:
+        listed = r",\ ".join(box.text for box in conditions)
+        return Box(rf" \qquad ({listed})", 6 + sum(box.width + 1.5 for box in conditions))
+
+    def decimal(self, text: str) -> Box:
+        written = re.sub(r"e(-?[0-9]+)", r" \\times 10^{\1}", text)
+        return Box(written, len(text) + 4 * (written != text) + 2 * text.count("-"))
+
+    def stars(self, groups: list[int]) -> list[Box]:
+        return [
+            Box(r" \mid " * bool(place) + r"{\star}" * size, size + 1.8)
+            for place, size in enumerate(groups)
+        ]
 
     def sign(self, name: str) -> Box:
         special = {
             "times": Box(r" \cdot ", 1.5),
+            "cross": Box(r"\times", 2.4),
+            "mod": Box(r" \bmod ", 5),
             "beside": Box(" ", 0.3),
             "negative": Box("-", 1.6),
             "over": Box(r" \big/ ", 1.3),
@@ -82,6 +128,8 @@ class LatexStyle(TextStyle):
 
     def symbol(self, name: str) -> Box:
         special = {"...": r"\cdots", "oo": r"\infty", "E": r"\operatorname{E}"}
+        if greek := re.fullmatch("(mu|sigma|kappa|[pP]hi)(_[0-9])?", name):
+            return Box(rf"\{greek[1]}{greek[2] or ''}", 1.5 + bool(greek[2]))
         if name in special or (name.isalpha() and len(name) > 1):
             return Box(special.get(name, rf"\operatorname{{{name}}}"), max(2.4, 1.2 * len(name)))
         letter = 1.8 if name[0] == "m" or name[0].isupper() else 1.2
@@ -91,11 +139,12 @@ class LatexStyle(TextStyle):
         text = rf"\underbrace{{{head}\ldots{tail}}}_{{{length}\text{{ digits}}}}"
         return Box(text, len(head + tail) + 3.4)
 
-    def bracket(self, mark: str) -> Box:
-        return Box((r"\bigl" if mark == "(" else r"\bigr") + mark, 1)
+    def brackets(self, inside: Box) -> tuple[Box, Box]:
+        size, width = ("bigg", 1.5) if re.search(_TALL, inside.text) else ("big", 1)
+        return Box(rf"\{size}l(", width), Box(rf"\{size}r)", width)
 
     def bracketed(self, inside: Box, marks: str = "()") -> Box:
-        if re.search(r"\\(frac|binom|sum)|\^", inside.text):
+        if re.search(rf"{_TALL}|\^", inside.text):
             return Box(rf"\left{marks[0]}{inside.text}\right{marks[1]}", inside.width + 3)
         return Box(f"{marks[0]}{inside.text}{marks[1]}", inside.width + 1.6)
 
@@ -108,8 +157,9 @@ class LatexStyle(TextStyle):
     def binomial(self, top: Box, bottom: Box) -> Box:
         return Box(rf"\binom{{{top.text}}}{{{bottom.text}}}", max(top.width, bottom.width) + 3)
 
-    def floor(self, inside: Box) -> Box:
-        return Box(rf"\lfloor {inside.text} \rfloor", inside.width + 1.8)
+    def rounded(self, inside: Box, *, up: bool) -> Box:
+        way = "ceil" if up else "floor"
+        return Box(rf"\l{way} {inside.text} \r{way}", inside.width + 1.8)
 
     def summation(self, index: Box, first: Box, last: Box) -> Box:
         width = max(3, 0.8 * last.width, 0.8 * (index.width + first.width + 1.6))

@@ -2,53 +2,62 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from math import log2
 from operator import index
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from gmpy2 import mpq
 from sympy import Expr, Integer, Symbol
 
 from exactdice._api.dice import Dice, distribution_of, from_tree, tree_of
-from exactdice._base.errors import InputError, Unsupported
+from exactdice._base.errors import InputError, Unsupported, excerpt
+from exactdice._engine.finite.law import Law
 from exactdice._notation import in_words, parse
+from exactdice._plans import cost
+from exactdice._plans.plan import Plan, combine
 from exactdice._tree import algebra
-from exactdice._tree.die import Die
-from exactdice._tree.nodes import Between, Compare, Node, Parameter, Pool, Relation, Rolled, Sum
-from exactdice.formulas._symbols import n, s, written_power, written_product
+from exactdice._tree.nodes import Between, Compare, Node, Parameter, Relation, Sum
+from exactdice.formulas._pools import Kind, Order, fixed, kind_of, order_of, symbols_of
+from exactdice.formulas._symbols import LETTERS, as_power, m, n, s, written_power, written_product
 
-_PARAMETERS = {"n": Parameter("n"), "s": Parameter("s")}
-SAMPLES = {n: (1, 2, 3, 4, 7), s: (1, 2, 3, 6, 10)}
-
-
-class Kind(NamedTuple):
-    """Some equal dice, each multiplied by ``scale``. A ``die`` of None has the faces 1 to s."""
-
-    dice: Expr
-    die: Die | None
-    scale: int
-
-    def runs(self) -> list[tuple[Expr, Expr, int]]:
-        if self.die is None:
-            return [(Integer(1), s, 1)]
-        return [(Integer(first), Integer(last), weight) for first, last, weight in self.die.runs]
-
-    @property
-    def weight(self) -> Expr:
-        return s if self.die is None else Integer(self.die.weight)
+#: How far above its least value each symbol is tried.
+_STEPS = {n: (0, 1, 2, 4), s: (0, 1, 2, 5)}
+_FIRST_TOTALS = 22  # of an unbounded roll
+_TURNED: dict[str, Relation] = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
 
 
 class Question(NamedTuple):
-    """Whether the total is inside, or outside, a range. An end of None is open."""
+    """Whether the total is inside, or outside, a range. An end of None is open.
 
-    low: int | None
-    high: int | None
+    An end is a number, or m plus a number. It was written with < or > if it is ``strict``.
+    """
+
+    low: Expr | None
+    high: Expr | None
     inside: bool = True
+    strict: bool = False
 
     @property
-    def target(self) -> int | None:
+    def target(self) -> Expr | None:
         return self.low if self.low == self.high and self.inside else None
+
+    @property
+    def has_letter(self) -> bool:
+        return any(end is not None and end.has(m) for end in self[:2])
+
+    def numbers(self, total: int | None) -> tuple[int | None, int | None]:
+        """Give the ends, with this total for m."""
+        low, high = (None if end is None else int(end.subs(m, total or 0)) for end in self[:2])
+        return low, high
+
+    def at(self, total: int) -> Question:
+        low, high = (None if end is None else Integer(end) for end in self.numbers(total))
+        return self._replace(low=low, high=high)
 
 
 class Instance(NamedTuple):
@@ -57,126 +66,222 @@ class Instance(NamedTuple):
     values: dict[Symbol, int]
     roll: Dice
 
+    @property
+    def ends(self) -> tuple[int, int]:
+        """The least total and the greatest or, for want of one, a total well beyond the other."""
+        whole = distribution_of(self.roll)
+        low = (whole.high or 0) - _FIRST_TOTALS if whole.low is None else whole.low
+        return low, low + _FIRST_TOTALS if whole.high is None else whole.high
+
+    @property
+    def law(self) -> Law:
+        """The roll's law. If that is unbounded, it is right only within the ``ends``."""
+        return distribution_of(self.roll).window(*self.ends)
+
+    def ways(self, low: int | None, high: int | None, *, inside: bool = True) -> Plan[Any]:
+        """Count a range by the numeric engine. For a roll with no counts, give its probability."""
+        whole = distribution_of(self.roll)
+        if isinstance(whole, Law) and whole.total.counted:
+            hits = whole.between(low, high)
+            return hits if inside else combine(lambda a, b: a - b, whole.total.plan(), hits)
+        return whole.chance(low, high).then(lambda p: mpq(p if inside else 1 - p))
+
 
 @dataclass(frozen=True)
 class Subject:
+    """``reading`` has the italic letters of ``LETTERS`` for its symbols. In a ``contest``, both
+    sides of a comparison have dice, and the roll is their difference."""
+
     expression: str
     reading: str
     node: Node
-    symbols: tuple[Symbol, ...]
     question: Question | None
+    contest: bool = False
+    more_sides: int = 0  # than the dice themselves need, for the formula to hold
 
     def asking(self, question: Question | None) -> Subject:
         return replace(self, question=question)
 
+    def fixing(self, values: Mapping[Symbol, int]) -> Subject:
+        return replace(self, node=fixed(self.node, values), more_sides=0)
+
+    @cached_property
+    def symbols(self) -> tuple[Symbol, ...]:
+        return symbols_of(self.node)
+
     @property
-    def target(self) -> int | None:
+    def is_numeric(self) -> bool:
+        """Whether it has no letter, in its roll or in its question."""
+        return not self.symbols and not (self.question and self.question.has_letter)
+
+    @property
+    def target(self) -> Expr | None:
         return self.question.target if self.question else None
 
     @property
     def constant(self) -> int:
         return algebra.as_sum(self.node).constant
 
-    @property
+    @cached_property
     def is_sum(self) -> bool:
-        return all(_as_pool(roll) for _, roll in algebra.as_sum(self.node).terms)
+        """Whether it adds up dice that are each rolled on their own."""
+        with suppress(Unsupported):
+            return self.kinds is not None
+        return False
 
     @cached_property
     def kinds(self) -> list[Kind]:
-        """The pools of a plain sum, with equal ones merged."""
-        dice: dict[tuple[Die | None, int], Expr] = {}
-        for scale, roll in algebra.as_sum(self.node).terms:
-            if not (pool := _as_pool(roll)):
-                raise Unsupported("this formula exists only for plain sums of dice")
-            number, die = pool
-            dice[die, scale] = dice.get((die, scale), 0) + number
-        return [Kind(number, *key) for key, number in dice.items() if number != 0]
+        """The pools of such a sum, with equal ones merged."""
+        dice: dict[Kind, Expr] = {}
+        for term in algebra.as_sum(self.node).terms:
+            kind = kind_of(*term)
+            dice[kind._replace(dice=1)] = dice.get(kind._replace(dice=1), 0) + kind.dice
+        return [kind._replace(dice=number) for kind, number in dice.items() if number != 0]
+
+    @cached_property
+    def order(self) -> Order | None:
+        """The one pool that keeps its highest or lowest dice, if that is what the roll is."""
+        match algebra.as_sum(self.node).terms:
+            case ((1, roll),) if not self.is_sum:
+                return order_of(roll)
+        return None
+
+    def plain_kinds(self) -> list[Kind]:
+        """Give the pools, for a formula that needs each die to be a list of numbers, or 1 to s."""
+        if not all(kind.shape.die or kind.is_standard for kind in self.kinds):
+            raise Unsupported("this formula needs dice that do not explode, and S only as in 3dS")
+        return self.kinds
+
+    @cached_property
+    def least(self) -> dict[Symbol, int]:
+        """The least value of each symbol for which the general formula holds."""
+        if not self.symbols:
+            return {}
+        if order := self.order:
+            found = {n: order.fewest, s: order.shape.least}
+        else:
+            found = {n: 1, s: max((kind.shape.least for kind in self.kinds), default=1)}
+        found[s] += self.more_sides
+        return {symbol: found[symbol] for symbol in self.symbols}
+
+    @cached_property
+    def samples(self) -> dict[Symbol, list[int]]:
+        return {each: [least + k for k in _STEPS[each]] for each, least in self.least.items()}
 
     @cached_property
     def instances(self) -> list[Instance]:
-        if not self.symbols:
-            return [Instance({}, from_tree(self.node))]
-        ((_, die, scale),), found = self.kinds, []
-        for sample in product(*(SAMPLES[symbol] for symbol in self.symbols)):
-            values = dict(zip(self.symbols, sample, strict=True))
-            pool = Pool(int(self.kinds[0].dice.subs(values)), die or Die.standard(values[s]))
-            found.append(Instance(values, scale * from_tree(pool) + self.constant))
-        return found
+        every = (
+            dict(zip(self.samples, each, strict=True)) for each in product(*self.samples.values())
+        )
+        return [Instance(values, from_tree(fixed(self.node, values))) for values in every]
 
     @property
-    def roll(self) -> Dice:
-        """The roll itself, or with symbols its largest sample."""
-        return self.instances[-1].roll
+    def law(self) -> Law:
+        """The law of the roll itself, or with symbols that of its largest sample."""
+        return self.instances[-1].law
+
+    @property
+    def is_counted(self) -> bool:
+        whole = distribution_of(self.instances[-1].roll)
+        return isinstance(whole, Law) and whole.total.counted
+
+    @property
+    def measure(self) -> str:
+        """What a coefficient is, in words that lead up to a total."""
+        return "number of ways to total" if self.is_counted else "chance to total"
 
     @property
     def is_ordinary(self) -> bool:
         """Whether this is the classic question, but for an added constant."""
-        if not self.is_sum or len(self.kinds) != 1:
-            return False
-        _, die, scale = self.kinds[0]
-        return scale == 1 and (die is None or die.is_standard)
+        kinds = self.kinds if self.is_sum else []
+        return len(kinds) == 1 and kinds[0].scale == 1 and kinds[0].is_standard
 
-    def ends(self) -> tuple[Expr, Expr]:
+    def ends(self) -> tuple[Expr, Expr | None]:
+        """Give the least total, and the greatest if there is one."""
         low = high = Integer(self.constant)
-        for kind in self.kinds:
-            first, last = kind.runs()[0][0], kind.runs()[-1][1]
-            low += kind.dice * kind.scale * (first if kind.scale > 0 else last)
-            high += kind.dice * kind.scale * (last if kind.scale > 0 else first)
-        return low, high
+        if order := self.order:
+            first, last, _ = order.shape.runs[0]
+            return low + order.kept * first, high + order.kept * last
+        for dice, shape, scale, _ in self.kinds:
+            first, last = shape.runs[0][0], shape.runs[-1][1]
+            low += dice * scale * (first if scale > 0 else last)
+            high += dice * scale * (last if scale > 0 else first)
+        return low, None if any(kind.shape.loop for kind in self.kinds) else high
 
     def outcomes(self) -> Expr:
-        return written_product(written_power(kind.weight, kind.dice) for kind in self.kinds)
+        """Give what a count is divided by. Dice that explode have theirs in their function."""
+        if order := self.order:
+            return written_power(order.shape.weight, order.dice)
+        dice: dict[Expr, Expr] = {}
+        for kind in self.kinds:
+            base, times = as_power(kind.shape.weight)
+            dice[base] = dice.get(base, 0) + times * kind.dice
+        powers = (written_power(*pair) for pair in dice.items())
+        return written_product(powers) if self.is_counted else Integer(1)
 
-    def refuse_tails(self) -> None:
-        if self.question and self.target is None:
-            raise Unsupported("this formula describes a roll, and not a comparison")
+    def operation(self, total: int) -> float:
+        """Estimate the seconds of one factor, in the largest sample's count of a total."""
+        values, (low, _) = self.instances[-1].values, self.instances[-1].ends
+        reach = max(0, total - low)
+        if self.order or not self.is_counted:
+            bits = self.law.bits + cost.amount(reach) * (not self.is_counted)
+            return 6e-6 + 3 * cost.multiply(bits)
+        kinds = [(int(k.dice.subs(values)), [run[2] for run in k.shape.runs]) for k in self.kinds]
+        dice = sum(number for number, _ in kinds)
+        bits = cost.binomial_bits(reach + dice, dice) + sum(
+            cost.amount(number) * log2(max(int(w.subs(values)) for w in weights))
+            for number, weights in kinds
+        )
+        return 6e-6 + 3 * cost.multiply(min(bits, 4 * self.law.bits))
+
+    def always(self, expression: Expr) -> bool:
+        """Tell whether a polynomial is plainly never negative, where the formula holds."""
+        moved = expression.subs({each: each + least for each, least in self.least.items()}).expand()
+        return not moved.has(m) and all(c >= 0 for c in moved.as_coefficients_dict().values())
 
 
-def read_subject(roll: str | Dice, target: int | None) -> Subject:
+def read_subject(roll: str | Dice, target: int | str | None) -> Subject:
     if isinstance(roll, Dice):
         text, node = roll.expression, tree_of(roll)
+        reading = in_words(node)
     else:
-        text, node = roll.strip(), parse(roll, symbols=_PARAMETERS)
-    reading = in_words(node)
-    symbolic = algebra.has_parameter(node)
+        text, node = roll.strip(), parse(roll, symbols={name: Parameter(name) for name in LETTERS})
+        reading = in_words(parse(roll, symbols={k: Parameter(v) for k, v in LETTERS.items()}))
+    contest = isinstance(node, Compare) and _bound(node.left) is _bound(node.right) is None
     node, question = _split(node)
     if target is not None:
         if question:
             raise InputError("give a target or a comparison, and not both")
-        question = Question(index(target), index(target))
-    symbols = _symbols(node) if symbolic else ()
-    if not symbolic:
+        if isinstance(target, str) and target.strip().lower() != "m":
+            raise InputError(f"a target is a whole number or the letter M, not '{excerpt(target)}'")
+        total = m if isinstance(target, str) else Integer(index(target))
+        question = Question(total, total)
+    subject = Subject(text, reading, node, question, contest)
+    if not subject.symbols:
         distribution_of(from_tree(node))  # raises for a roll that is not well defined
-    return Subject(text, reading, node, symbols, question)
+    return subject
+
+
+def _bound(node: Node) -> Expr | None:
+    """Read a side of a comparison that has no dice."""
+    match algebra.as_sum(node):
+        case Sum((), constant):
+            return Integer(constant)
+        case Sum(((1, Parameter("m")),), constant):
+            return m + constant
+    return None
 
 
 def _split(node: Node) -> tuple[Node, Question | None]:
     """Take a comparison apart, leaving any constant on the side where it was written."""
-    if not isinstance(node, Compare | Between):
+    if isinstance(node, Between):
+        return node.roll, Question(Integer(node.low), Integer(node.high))
+    if not isinstance(node, Compare):
         return node, None
-    if isinstance(node, Compare) and algebra.constant_value(node.left) is not None:
-        turned: dict[str, Relation] = {"<": ">", "<=": ">=", ">=": "<=", ">": "<"}
-        node = Compare(node.right, turned.get(node.relation, node.relation), node.left)
+    if _bound(node.left) is not None and algebra.constant_value(node.right) is None:
+        node = Compare(node.right, _TURNED.get(node.relation, node.relation), node.left)
     roll, low, high, inside = algebra.as_interval(node)
-    bound = (algebra.constant_value(node.right) or 0) if isinstance(node, Compare) else 0
-    low, high = (None if end is None else end + bound for end in (low, high))
-    return algebra.add(roll, algebra.constant(bound)), Question(low, high, inside)
-
-
-def _as_pool(node: Node) -> tuple[Expr, Die | None] | None:
-    """Give the number of dice of a plain pool, and its die, which is None if it has s sides."""
-    match node:
-        case Pool(dice, die):
-            return Integer(dice), die
-        case Rolled(Parameter(), Die() | Parameter() as sides, ()):
-            return n, sides if isinstance(sides, Die) else None
-        case Rolled(Sum((), dice), Parameter(), ()):
-            return Integer(dice), None
-    return None
-
-
-def _symbols(node: Node) -> tuple[Symbol, ...]:
-    match algebra.as_sum(node).terms:
-        case ((scale, roll),) if scale > 0 and (pool := _as_pool(roll)) and pool[0] != 0:
-            return tuple(symbol for symbol, used in ((n, pool[0] == n), (s, not pool[1])) if used)
-    raise Unsupported("N and S can stand in one pool only, as in NdS, Nd6+2 or 3dS >= 10")
+    if (bound := _bound(node.right)) is not None:
+        roll = node.left
+    first, last = (None if end is None else Integer(end) + (bound or 0) for end in (low, high))
+    return roll, Question(first, last, inside, node.relation in "<>")

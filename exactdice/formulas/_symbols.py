@@ -2,15 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any
 
-from gmpy2 import mpz
-from sympy import Add, Expr, Function, Integer, Mul, Pow, S, Symbol, binomial, symbols, sympify
+from gmpy2 import mpq, mpz
+from sympy import (
+    QQ,
+    Add,
+    Expr,
+    Function,
+    Mul,
+    Piecewise,
+    Poly,
+    Pow,
+    Rational,
+    S,
+    Sum,
+    Symbol,
+    binomial,
+    symbols,
+    sympify,
+)
+
+from exactdice._kernels.interpolation import differences
 
 # With no assumptions, so that they equal the symbols that sympify and sympy.abc make.
 n, s, m, x, k = symbols("n s m x k")
 ways = Function("a")  # a(m): the number of ways to total m
+up_to = Function("A")  # A(m): the number of ways to total at most m
 G = Function("G")(x)  # the generating function of the whole roll
+X = Symbol("X")  # the total
+chance = Function("P")
+
+#: The symbols as they stand in words, where each format sets them as mathematics.
+LETTERS = {"n": "\N{MATHEMATICAL ITALIC SMALL N}", "s": "\N{MATHEMATICAL ITALIC SMALL S}"}
+LETTERS["m"] = "\N{MATHEMATICAL ITALIC SMALL M}"
+
+_WRITTEN_OUT = 3  # a sum of no more terms is written term by term
 
 #: Stands for terms that are left out of a sum.
 DOTS = Symbol("...")
@@ -21,8 +50,8 @@ def written_sum(terms: Iterable[Expr | int]) -> Expr:
 
 
 def written_product(factors: Iterable[Expr | int]) -> Expr:
-    flat = (part for factor in factors for part in Mul.make_args(sympify(factor)))
-    return Mul(*(factor for factor in flat if factor != 1), evaluate=False)
+    flat = (part for each in factors for part in Mul.make_args(sympify(each)))
+    return Mul(*(part for part in flat if part != 1), evaluate=False)
 
 
 def written_power(base: Expr | int, exponent: Expr | int) -> Expr:
@@ -33,26 +62,83 @@ def written_power(base: Expr | int, exponent: Expr | int) -> Expr:
 
 
 def written_fraction(top: Expr | int, bottom: Expr | int) -> Expr:
-    factors = (factor.as_base_exp() for factor in Mul.make_args(sympify(bottom)))
+    factors = (as_power(factor) for factor in Mul.make_args(sympify(bottom)))
     return written_product([top, *(written_power(base, -e) for base, e in factors)])
+
+
+def as_power(factor: Expr) -> tuple[Expr, Expr]:
+    """Give the base and the exponent as they are written."""
+    return (factor.base, factor.exp) if factor.is_Pow else (factor, S.One)
+
+
+def negated(term: Expr) -> Expr:
+    return written_product([-1, term])
+
+
+def over(ways: Expr, outcomes: Expr) -> Expr:
+    """Divide a count. A sum keeps its place on the right."""
+    return written_fraction(ways, outcomes) if ways != 0 else ways
+
+
+def summed(
+    term: Expr, index: Symbol, first: Expr | int, last: Expr | int, out: int = _WRITTEN_OUT
+) -> Expr:
+    """Write a sum, or its terms if there are no more than ``out``."""
+    number = sympify(last - first + 1)
+    if not (number.is_Integer and number <= out):
+        return Sum(term, (index, first, last))
+    terms = (substituted(term, {index: first + step}) for step in range(number))
+    return written_sum(_without_ones(each) for each in terms if each != 0)
+
+
+def _without_ones(term: Expr) -> Expr:
+    factors = Mul.make_args(term)
+    return written_product(f for f in factors if not (isinstance(f, binomial) and f.args[1] == 0))
+
+
+def guarded(cases: Iterable[tuple[Expr, Any]], otherwise: Expr | int = 0) -> Expr:
+    """Make the value of the first case that holds, without evaluating any part of it."""
+    possible = []
+    for value, condition in (*cases, (sympify(otherwise), S.true)):
+        if condition != S.false:
+            possible.append((value, condition))
+        if condition == S.true:
+            break
+    return Piecewise(*possible, evaluate=False) if possible[1:] else possible[0][0]
+
+
+def fitted(values: Sequence[mpz], symbol: Symbol, start: int) -> Expr:
+    """Give the polynomial of least degree with these values from ``start`` on, by Newton."""
+    result, choices = Poly(0, symbol, domain=QQ), Poly(1, symbol, domain=QQ)
+    for order, difference in enumerate(differences(values)):
+        result += choices * int(difference)
+        choices = (choices * Poly(symbol - start - order, symbol)).quo_ground(order + 1)
+    return result.as_expr()
+
+
+def large(expression: Expr) -> Expr:
+    """Give a key that orders expressions as they stand for many dice of very many sides."""
+    return sympify(expression).subs({n: 10**30, s: 10**60})
 
 
 def choose(top: Expr | int, bottom: Expr | int) -> Expr:
     return binomial(top, bottom, evaluate=False)
 
 
-def number(value: int | mpz) -> Integer:
-    """Hand SymPy a Python integer: it can turn a GMP one into a float."""
-    return Integer(int(value))
+def number(value: int | mpz | mpq | Fraction) -> Expr:
+    """Hand SymPy Python's integers: it can turn GMP's into floats."""
+    return Rational(int(value.numerator), int(value.denominator))
 
 
 def substituted(expression: Expr, values: dict[Symbol, Expr | int]) -> Expr:
     """Substitute, working out the arguments of each binomial and power but not the result."""
     if isinstance(expression, Mul):
-        return written_product(substituted(factor, values) for factor in expression.args)
+        factors = [substituted(factor, values) for factor in expression.args]
+        return S.Zero if 0 in factors else written_product(factors)
     if isinstance(expression, binomial | Pow):
         first, second = (argument.subs(values) for argument in expression.args)
-        return (
-            choose(first, second) if expression.func is binomial else written_power(first, second)
-        )
+        if expression.func is Pow:
+            return written_power(first, second)
+        plain = second in (0, 1) and not first.is_number
+        return first**second if plain else choose(first, second)
     return expression.subs(values)

@@ -30,9 +30,19 @@ for i in range(26):
     pieces.append(pieces[-1] + expand(term / factorial(29)))
 answer = coefficients(pieces[1:])
 """
+MECHANICS = (
+    "NdSkh1, 2dSkl1, 2d20kh1 >= 15, NdSkh3, NdSdl1, 4d6kh3, Nd10cs>=8, NdScs>=3, NdScs>=3f1, dS!, "
+    "NdS!, d6!p, NdSro1, NdSrr1, NdS > NdS, 9d4 > 6d6, 3d6 > 3d6, NdS >= M"
+)
 
 
 def run():
     race("pieces of 30d6", (SETUP + SPLIT, OURS), (SETUP, EXPAND), "sympy.expand", 10, repeats=3)
     arguments = ["formula", "1000d6", "--target", "3500"]
     against_import("derivation of 1000d6 = 3500", arguments, "sympy", 4, repeats=7)
+    for roll in MECHANICS.split(", "):
+        for show in ("derivation", "closed", "moments", "pgf"):
+            against_import(f"{show} of {roll}", ["formula", roll, "--show", show], "sympy", 4, 2)
+    for roll in ("NdS", "NdS!", "100d6 >= 380"):
+        arguments = ["formula", roll, "--show", "asymptotic"]
+        against_import(f"asymptotic of {roll}", arguments, "sympy", 4, repeats=2)

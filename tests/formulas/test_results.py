@@ -14,7 +14,7 @@ from sympy import Function, Integer, Poly, expand, sympify
 from sympy.abc import m, n, s, x
 
 from exactdice import CheckFailed, TooExpensive, Unsupported, dice, formulas
-from exactdice.formulas import _generating, _moments, _piecewise, _series
+from exactdice.formulas import _cumulants, _generating, _piecewise, _series
 from exactdice.formulas._evaluate import evaluate
 from tests.oracle import RELATIONS, ordinary, sums
 
@@ -129,7 +129,7 @@ def test_odd_rolls_get_a_formula_or_a_refusal(show, expression):
     except (TooExpensive, Unsupported) as refusal:
         assert "available" in str(refusal)
     else:
-        assert all("Checked" in text for text in (formula.text(), formula.latex()))
+        assert all("hecked against" in text for text in (formula.text(), formula.latex()))
 
 
 def shifted(function):
@@ -146,7 +146,7 @@ def shifted(function):
         ("pgf", _generating, "expand", lambda f: lambda e: f(e).subs(x**7, x**8)),
         ("recurrence", _generating, "expand", lambda f: lambda e: f(e).subs(x**7, x**8)),
         ("piecewise", _piecewise, "factorial", shifted),
-        ("moments", _moments, "_derivative_at_one", shifted),
+        ("moments", _cumulants, "of_die", lambda f: lambda *a: [each + 1 for each in f(*a)]),
         ("expansion", formulas._expansion, "expand", lambda f: lambda e: f(e) + x**9),
     ],
 )
@@ -163,9 +163,11 @@ def test_a_planted_wrong_step_fails_the_check(monkeypatch, cli, show, module, na
         ("100d6 --show expansion", 3, "available for this expression: derivation, closed, pgf"),
         ("NdS --show piecewise", 3, "available for this expression"),
         ("2d6+d8 --show stars-and-bars", 3, "one pool"),
-        ("3d6>=12 --show pgf", 3, "derivation, closed"),
         ("1000000d6 --target 3500000", 3, "available"),
-        ("Nd6+d8", 3, "one pool"),
+        ("NdS*d8", 3, "only in pools that are added up"),
+        ("3d6 --target Q", 2, "whole number"),
+        ("3d6 --label a%b --format latex", 2, "cannot use 'a%b' as a label"),
+        ("3d6 --label a --format markdown", 2, "--label is for LaTeX"),
         ("3dQ", 2, "the only symbols"),
         ("Xd6", 2, "the only symbols"),
         ("3d6 --show proof", 2, "invalid choice"),

@@ -3,8 +3,12 @@
 import json
 import re
 import subprocess
+from functools import cache
+from itertools import product
 
 import pytest
+
+from exactdice import formulas
 
 LABEL = r"2d6[a_b 50% R&D \input{x} $5 #1 ~^ é ≥ 🔥] + 3"
 FORMULAS = [
@@ -39,6 +43,18 @@ FORMULAS = [
     [LABEL, "--target", "40"],
     ["4d6kh3 + 100d6! - 2*d8!p", "--show", "pgf"],
     ["{d6!,d8!}kh1", "--show", "moments"],
+    ["100d6 >= 380", "--show", "asymptotic"],
+    ["NdS!", "--show", "asymptotic"],
+    ["10^18d6ro1 = 3916666666666666666", "--show", "asymptotic"],
+]
+MECHANICS = (
+    "NdSkh1, 2dSkl1, 2d20kh1 >= 15, NdSkh3, NdSdl1, 4d6kh3, NdSkl2 >= M, Nd10cs>=8, NdScs>=3f1, "
+    "dS!, NdS!, d6!p, NdSro1, NdSrr1, NdS >= M, NdS > NdS, 3dS >= 3dS, 9d4 > 6d6"
+)
+SHOWN = [
+    [roll, "--show", show]
+    for roll in MECHANICS.split(", ")
+    for show in ("derivation", "closed", "pgf", "moments")
 ]
 OTHERS = [
     ["table", "3d6"],
@@ -88,6 +104,44 @@ def test_documents_compile_with_no_overfull_line(cli, needs, tmp_path, command):
     assert pdflatex(result.out, tmp_path) >= 1
 
 
+@pytest.mark.parametrize("samples", [FORMULAS, SHOWN], ids=["sums", "mechanics"])
+def test_formulas_fit_one_column_and_two(cli, needs, tmp_path, monkeypatch, samples):
+    needs("pdflatex")
+    monkeypatch.setattr(formulas, "_make", cache(formulas._make))
+    for width, option in product(["page", "column"], ["--quiet", "--bare", "--label=eq:{}"]):
+        parts = [
+            cli("formula", *arguments, option.format(k), "--width", width, "--format", "latex").out
+            for k, arguments in enumerate(samples, 1)
+        ]
+        assert all(parts)
+        columns = "twocolumn" if width == "column" else "onecolumn"
+        start = rf"\documentclass[{columns}]{{article}}\usepackage{{amsmath}}\begin{{document}}"
+        assert pdflatex("\n".join([start, *parts, r"\end{document}"]), tmp_path) >= 3
+        labels = re.findall(r"newlabel\{eq:(\d+)\}\{\{\1\}", (tmp_path / "page.aux").read_text())
+        assert len(labels) == len(parts) * ("label" in option)
+
+
+def test_equations_are_parts_of_sentences(cli):
+    text = cli("formula", "NdSkh3", "--show", "closed", "--format", "latex").out
+    assert "the sum of $n$ dice of $s$ sides" in text
+    endings = re.findall(r"(.)\s*(?:\\end\{cases\}\s*)?(?:\\\]|\\end\{align\*\})\s*(\w)", text)
+    assert endings == [(",", "w"), (".", "A")]
+
+
+def test_a_die_is_named_only_in_signs_that_latex_prints(cli):
+    words = re.sub(r"\$.*?\$", "", cli("formula", "3d10cs>=8+d{1,5}", "--format", "latex").out)
+    assert "one die" in words
+    assert not re.search("[<>]", words)
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "latex"])
+def test_bare_is_the_mathematics_alone(cli, form):
+    text = cli("formula", "2dSkh1", "--show", "closed", "--bare", "--format", form).out
+    words = set(re.findall(r"(?<![\\{a-z0-9])[A-Za-z]{2,}", text))
+    assert "2m - 1" in text
+    assert words <= {"for", "otherwise"}
+
+
 def test_a_fragment_goes_into_a_paper_and_a_long_table_runs_over_pages(cli, needs, tmp_path):
     needs("pdflatex")
     parts = [cli(*command, "--format", "latex").out for command in (COMMANDS[0], ["table", "20d6"])]
@@ -103,9 +157,9 @@ def test_markdown_renders_in_katex(cli, needs):
         subprocess.run(["node", "-e", "require('katex')"], capture_output=True).returncode == 0,
     )
     pieces = []
-    for arguments in FORMULAS:
+    for arguments in FORMULAS + SHOWN:
         text = cli("formula", *arguments, "--format", "markdown").out
-        assert "$" not in text.splitlines()[0]
+        assert "$" not in re.sub(r"\$[nsm]\$", "", text.splitlines()[0])
         found = re.findall(r"\$\$(.+?)\$\$|\$(.+?)\$", text, re.S)
         assert found
         pieces += [(display or inline, bool(display)) for display, inline in found]

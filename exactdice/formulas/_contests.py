@@ -1,0 +1,109 @@
+"""Two equal pools of ordinary dice against each other. Either wins as often, so the ties decide."""
+
+from __future__ import annotations
+
+from gmpy2 import mpz
+from sympy import Expr, Integer, Rational, Symbol, factor
+
+from exactdice._plans import cost
+from exactdice._plans.plan import Plan
+from exactdice.formulas._answer import (
+    Truth,
+    confirmed,
+    event,
+    probability_of,
+    probability_steps,
+    truths,
+)
+from exactdice.formulas._check import samples
+from exactdice.formulas._evaluate import evaluate
+from exactdice.formulas._formula import Formula
+from exactdice.formulas._steps import Chain, Sentence, Step, result
+from exactdice.formulas._subject import Question, Subject
+from exactdice.formulas._symbols import (
+    X,
+    choose,
+    fitted,
+    negated,
+    number,
+    over,
+    s,
+    summed,
+    written_power,
+    written_product,
+    written_sum,
+)
+
+_MOST_CLOSED = 10  # dice a side; the polynomial has a term for each
+
+_index = Symbol("i")
+_TIE = Question(Integer(0), Integer(0))
+#: A comparison with 0, as the share of all the outcomes and the share of the ties that it has.
+_SHARES = {
+    (0, 0, True): (0, 1),
+    (0, 0, False): (1, -1),
+    **dict.fromkeys([(1, None, True), (None, -1, True)], (Rational(1, 2), Rational(-1, 2))),
+    **dict.fromkeys([(0, None, True), (None, 0, True)], (Rational(1, 2), Rational(1, 2))),
+}
+
+
+def plan_even_contest(subject: Subject, *, derived: bool) -> Plan[Formula] | None:
+    """Gives None unless the subject is such a contest."""
+    question = subject.question
+    if not (question and subject.contest and subject.is_sum) or subject.constant:
+        return None
+    match sorted(subject.kinds, key=lambda kind: kind.scale):
+        case [(dice, shape, -1, _), (number_too, same, 1, _)] if (dice, shape) == (
+            number_too,
+            same,
+        ):
+            if shape.sides is None or shape.sides == 1 or question[:3] not in _SHARES:
+                return None
+        case _:
+            return None
+    sides, outcomes, (of_all, of_ties) = shape.sides, subject.outcomes(), _SHARES[question[:3]]
+    total = dice * (sides + 1)
+    term = [written_power(-1, _index), choose(2 * dice, _index)]
+    term.append(choose(total - sides * _index - 1, 2 * dice - 1))
+    ties = summed(written_product(term), _index, 0, dice - 1, 0)
+
+    def share(whole: Expr | int, tied: Expr) -> Expr:
+        if not of_all:
+            return tied
+        both = written_sum([whole, tied if of_ties > 0 else negated(tied)])
+        return written_product([of_all, both])
+
+    def derive(found: list[Truth]) -> Formula:
+        count, chance = share(outcomes, ties), share(1, over(ties, outcomes))
+        forms = [chance]
+        if subject.symbols == (s,) and dice <= _MOST_CLOSED:
+            start = shape.least
+            values = [mpz(evaluate(count, {s: start + step})) for step in range(2 * dice + 1)]
+            count = factor(fitted(values, s, start))
+            forms = [*forms[: int(dice) - 1], chance := factor(count / outcomes)]
+        value = confirmed(subject, found, count, chance)
+        steps: list[Step] = [Sentence("Let {} be the left side less the right.", X)]
+        if derived:
+            steps += [
+                Sentence(
+                    "Turning each die of the right side upside down changes no chance, and makes "
+                    "the contest one sum of {} dice. It is a tie when they total {}, with their "
+                    "faces numbered from 1. By inclusion and exclusion,",
+                    2 * dice,
+                    total,
+                ),
+                Chain(event(_TIE), over(ties, outcomes)),
+            ]
+        words = "Each side wins as often as the other, so counting the ties gives"
+        steps += [Sentence(words if abs(of_ties) < 1 else "Counting the ties gives")]
+        steps.append(result(Chain(event(question), *forms)))
+        check = f"Checked against the numeric engine{samples(subject)}."
+        if value is None:
+            return Formula(subject, steps, count, check, probability=chance)
+        steps += probability_steps(subject, value)
+        expression = number(value) if derived else count
+        return Formula(subject, steps, expression, check, value, probability_of(subject, value))
+
+    largest = subject.instances[-1]
+    terms = 4 * cost.amount(int(dice.subs(largest.values))) * len(subject.instances)
+    return truths(subject).then(derive, 0.05 + terms * subject.operation(0))

@@ -1,0 +1,161 @@
+"""The terms of a sum as pools, whose number of dice may be n and whose sides may be s."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from itertools import takewhile
+from typing import NamedTuple
+
+from sympy import Expr, Integer, Symbol
+
+from exactdice._base.errors import Unsupported
+from exactdice._tree import algebra
+from exactdice._tree.die import Die
+from exactdice._tree.modifiers import Keep, Modifier, acts_on_each_die, kept_ranks
+from exactdice._tree.nodes import Modified, Node, Parameter, Pool, Rolled, RolledRepeat, Sum, walk
+from exactdice._tree.stages import makes_the_die
+from exactdice.formulas._shapes import (
+    MOST_RUNS,
+    STANDARD,
+    Shape,
+    pool_node,
+    shape_of_die,
+    shape_of_roll,
+)
+from exactdice.formulas._symbols import n, s
+
+_NO_SUM = "this formula exists only for sums of dice, and for one pool that keeps from one end"
+_MANY = 10**9
+
+
+class Kind(NamedTuple):
+    """Some equal dice, each multiplied by ``scale``. ``one`` is the tree of one of them."""
+
+    dice: Expr
+    shape: Shape
+    scale: int
+    one: Node
+
+    @property
+    def is_standard(self) -> bool:
+        """Whether the faces are 1 to s, or 1 to some number."""
+        return self.shape == STANDARD or bool(self.shape.die and self.shape.die.is_standard)
+
+
+class Order(NamedTuple):
+    """The total of the ``kept`` highest, or lowest, of some ordinary dice: at least ``fewest``."""
+
+    dice: Expr
+    shape: Shape
+    kept: Expr
+    highest: bool
+    fewest: int
+
+
+class _Pool(NamedTuple):
+    dice: Expr
+    die: Die | None  # None has s sides
+    modifiers: tuple[Modifier, ...]
+
+    def node(self, values: Mapping[Symbol, int]) -> Node:
+        dice, die = self.dice.subs(values), self.die or (s in values and Die.standard(values[s]))
+        if die and dice.is_Integer:
+            return pool_node(int(dice), die, self.modifiers)
+        number = algebra.constant(int(dice)) if dice.is_Integer else Parameter("n")
+        return Rolled(number, die or Parameter("s"), self.modifiers)
+
+
+def _as_pool(node: Node) -> _Pool | None:
+    match node:
+        case Pool(dice, die):
+            return _Pool(Integer(dice), die, ())
+        case Modified(Pool(dice, die), modifiers):
+            return _Pool(Integer(dice), die, modifiers)
+        case Rolled(Parameter("n"), Die() | Parameter() as sides, modifiers):
+            return _Pool(n, sides if isinstance(sides, Die) else None, modifiers)
+        case Rolled(Sum((), dice), Parameter(), modifiers):
+            return _Pool(Integer(dice), None, modifiers)
+    return None
+
+
+def symbols_of(node: Node) -> tuple[Symbol, ...]:
+    """Give those of n and s that a roll has, and refuse any that stands where it can't."""
+    for _, term in algebra.as_sum(node).terms:
+        if algebra.has_parameter(term) and not (_as_pool(term) or _copied(term)):
+            raise Unsupported(
+                "N and S can stand only in pools that are added up, as in NdS + 2, and M only "
+                "alone on one side of a comparison"
+            )
+    names = {part.name for part in walk(node) if isinstance(part, Parameter)}
+    return tuple(symbol for symbol in (n, s) if symbol.name in names)
+
+
+def _copied(node: Node) -> Node | None:
+    """Give the roll of which there are n copies."""
+    match node:
+        case RolledRepeat(Parameter("n"), roll) if not algebra.has_parameter(roll):
+            return roll
+    return None
+
+
+def fixed(node: Node, values: Mapping[Symbol, int]) -> Node:
+    """Put numbers in place of some of the symbols."""
+
+    def term(roll: Node) -> Node:
+        if n in values and (one := _copied(roll)):
+            return algebra.repeat(values[n], one)
+        return pool.node(values) if (pool := _as_pool(roll)) else roll
+
+    if not values:
+        return node
+    whole = algebra.as_sum(node)
+    scaled = (algebra.scale(scale, term(roll)) for scale, roll in whole.terms)
+    return algebra.add(*scaled, algebra.constant(whole.constant))
+
+
+def kind_of(scale: int, node: Node) -> Kind:
+    """Restate a term as independent dice, or raise ``Unsupported``."""
+    if one := _copied(node):
+        kind = Kind(n, shape_of_roll(one), scale, one)
+    elif pool := _as_pool(node):
+        keeps = [each for each in pool.modifiers if isinstance(each, Keep)]
+        rest = tuple(each for each in pool.modifiers if not isinstance(each, Keep))
+        if keeps and pool.dice.is_Integer and all(map(makes_the_die, rest)):
+            ranks = kept_ranks(keeps, int(pool.dice))
+            if ranks.stop - ranks.start in (0, pool.dice):  # then no rank matters
+                scale, keeps = scale * bool(ranks), []
+        if keeps or not all(map(acts_on_each_die, rest)):
+            raise Unsupported(_NO_SUM)
+        one = _Pool(Integer(1), pool.die, rest).node({})
+        kind = Kind(pool.dice, shape_of_die(pool.die, rest), scale, one)
+    else:
+        raise Unsupported(_NO_SUM)
+    if kind.shape.loop and scale <= 0:
+        raise Unsupported("this formula needs exploding dice to be added, and not taken away")
+    if len(kind.shape.runs) + len(kind.shape.loop) > MOST_RUNS:
+        raise Unsupported(f"too large to read: a die has over {MOST_RUNS} different faces")
+    return kind
+
+
+def order_of(node: Node) -> Order | None:
+    """Read a pool of ordinary dice that keeps so many from one end, or drops so many."""
+    if not (pool := _as_pool(node)):
+        return None
+    making = list(takewhile(makes_the_die, pool.modifiers))
+    keeps = [each for each in pool.modifiers[len(making) :] if isinstance(each, Keep)]
+    if not keeps or len(making) + len(keeps) < len(pool.modifiers):
+        return None
+    size = int(pool.dice) if pool.dice.is_Integer else _MANY + sum(k.number for k in keeps)
+    shape, ranks = shape_of_die(pool.die, making), kept_ranks(keeps, size)
+    if shape.sides is None or not ranks or (ranks.start and ranks.stop < size):
+        return None
+    kept, highest = ranks.stop - ranks.start, ranks.start == 0
+    if pool.dice.is_Integer:
+        return Order(pool.dice, shape, Integer(kept), highest, size)
+    if all(keep.drop for keep in keeps):
+        return Order(n, shape, n - (size - kept), highest, size - kept + 1)
+    dropped = sum(keep.number for keep in takewhile(lambda keep: keep.drop, keeps))
+    last = max(place for place, keep in enumerate(keeps) if not keep.drop)
+    if any(keep.drop for keep in keeps[last:]) or len({k.highest for k in keeps if not k.drop}) > 1:
+        return None
+    return Order(n, shape, Integer(kept), highest, kept + dropped)
