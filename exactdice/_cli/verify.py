@@ -6,7 +6,14 @@ from argparse import Namespace
 
 from exactdice import verify
 from exactdice._api.dice import Dice
-from exactdice._cli.arguments import Parser, bounded_integer, integer, read_roll, span
+from exactdice._cli.arguments import (
+    Parser,
+    bounded_integer,
+    integer,
+    read_roll,
+    read_with_letters,
+    span,
+)
 from exactdice._cli.output import emit_json
 from exactdice.verify._implementations import DEFAULT_TIMEOUT, Options
 from exactdice.verify._judge import RETURNS
@@ -28,7 +35,7 @@ def configure(parser: Parser) -> None:
     function = parser.add_variant("function", "a Python function")
     function.add_argument("function", metavar="FILE.py:NAME", help="or module:NAME")
     function.add_argument("--args", metavar="ORDER", help="default: dice,sides,target")
-    formula = parser.add_variant("formula", "a formula in n, s and m")
+    formula = parser.add_variant("formula", "a formula in n, s and m, as plain text or LaTeX")
     formula.add_argument("formula", metavar="TEXT", help='such as "binomial(m - 1, n - 1)"')
     for variant in (program, function, formula):
         _add_search(variant)
@@ -69,7 +76,9 @@ def _add_search(parser: Parser) -> None:
         metavar="EXPR",
         help="check this roll in place of the pools; may be repeated",
     )
-    parser.add_argument("--returns", choices=RETURNS, default="count", help="default: count")
+    parser.add_argument(
+        "--returns", choices=RETURNS, help="default: count, or what a formula's left side names"
+    )
     parser.add_argument("--mod", type=bounded_integer(1), metavar="M", help="counts are modulo M")
     parser.add_argument(
         "--timeout",
@@ -109,17 +118,19 @@ def _check_file(roll: Dice, options: Namespace) -> verify.Report:
 
 
 def _check_implementation(options: Namespace) -> verify.Report:
+    read = read_with_letters if options.variant == "formula" else read_roll
     search = Options(
         dice=options.dice,
         sides=options.sides,
         target=options.target,
-        expressions=[read_roll(text, options) for text in options.expression or ()],
+        expressions=[read(text, options) for text in options.expression or ()],
         dialect=options.dialect,
-        returns=options.returns,
         mod=options.mod,
         timeout=options.timeout,
         budget=options.budget,
     )
+    if options.returns:
+        search["returns"] = options.returns
     if options.variant == "program":
         return verify.program([*options.command, *options.rest], **search)
     if options.variant == "function":

@@ -7,7 +7,8 @@
 Hypothesis strategies are in ``exactdice.verify.strategies``.
 """
 
-from exactdice.verify._implementations import assert_correct, formula, function, program
+from exactdice.verify._formulas import formula
+from exactdice.verify._implementations import assert_correct, function, program
 from exactdice.verify._report import Failure, Report
 from exactdice.verify._rolls import rolls
 from exactdice.verify._tables import table

@@ -20,7 +20,7 @@ from exactdice.limits import first_overflow
 
 Span = range | tuple[int, int] | int | None
 
-_ORIGINAL_DICE, _ORIGINAL_SIDES = range(1, 11), range(4, 11)
+ORIGINAL_DICE, ORIGINAL_SIDES = range(1, 11), range(4, 11)
 _PROBED = (("int32", "the int32 limit"), ("double", "2^53"), ("int64", "the int64 limit"))
 _PROBED_SIDES = (6, 20)
 _CASE_BYTES, _CASE_SECONDS = 600, 1e-5
@@ -80,9 +80,9 @@ def stages(
         each = (_of_roll(roll, totals, means, counts, budget) for roll in rolls)
         return [Stage("the expressions", list(chain.from_iterable(each)))]
     if numbers or sizes or totals:
-        domain = _domain(numbers or _ORIGINAL_DICE, sizes or _ORIGINAL_SIDES, totals, means, budget)
+        domain = _domain(numbers or ORIGINAL_DICE, sizes or ORIGINAL_SIDES, totals, means, budget)
         return [Stage("the domain", domain)]
-    found = [Stage("the original inputs", _domain(_ORIGINAL_DICE, _ORIGINAL_SIDES, None, means))]
+    found = [Stage("the original inputs", _domain(ORIGINAL_DICE, ORIGINAL_SIDES, None, means))]
     seen = {case[: 2 if means else 3] for case in found[0].cases}
     for name, inputs in [
         ("the edges", _edges()),

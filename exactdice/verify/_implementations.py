@@ -1,10 +1,10 @@
-"""Verifying a program, a function or a formula: each is a source of answers for one judge."""
+"""Verifying a program or a function. Each, like a formula, is a source of answers for one judge."""
 
 from __future__ import annotations
 
 import os
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from typing import TypedDict, Unpack
 
@@ -15,13 +15,11 @@ from exactdice._base.digits import digits
 from exactdice._base.errors import InputError, excerpt
 from exactdice._base.files import cleaning_up_on_signals
 from exactdice._base.wording import option
-from exactdice.verify._cases import Case, Span, plain_pool, stages
+from exactdice.verify._cases import Case, Span, Stage, plain_pool, stages
 from exactdice.verify._child import executable
 from exactdice.verify._judge import judge, validate
-from exactdice.verify._printed import exact_text
 from exactdice.verify._programs import PLACEHOLDER, Answers, one_run, one_run_each
 from exactdice.verify._report import Report
-from exactdice.verify._scales import Answer
 
 DEFAULT_TIMEOUT = 10.0
 _CLASSIC = ("dice", "sides", "target")
@@ -63,7 +61,7 @@ def program(command: Sequence[str | os.PathLike[str]], **options: Unpack[Options
             return one_run_each(parts, cases, timeout)
         return one_run(executable(parts), cases, timeout)
 
-    return _verify(answers, used or _CLASSIC, ["program"], ["--", *parts], options)
+    return verified(answers, used or _CLASSIC, ["program"], ["--", *parts], options)
 
 
 def function(
@@ -88,37 +86,13 @@ def function(
     before = None
     if isinstance(implementation, str):
         before = ["function", implementation, *(["--args", ",".join(names)] if args else [])]
-    return _verify(
+    return verified(
         lambda cases, timeout: from_function(implementation, names, cases, timeout),
         names,
         before,
         [],
         options,
     )
-
-
-def formula(text: str, **options: Unpack[Options]) -> Report:
-    """Check a formula in n (dice), s (sides) and m (total). It is parsed, and never executed."""
-    from exactdice.verify._arithmetic import SYMBOLS, Arithmetic
-
-    arithmetic = Arithmetic(text, options.get("timeout", DEFAULT_TIMEOUT))
-
-    def answers(cases: list[Case], timeout: float) -> Answers:
-        for case in cases:
-            try:
-                yield Answer(exact_text(arithmetic(*(number or 0 for number in case[:3]))))
-            except (ZeroDivisionError, ValueError) as error:
-                yield Answer(cause=f"it is undefined: {error}")
-            except TimeoutError:
-                yield Answer(cause=f"no answer within {timeout:g} s")
-                return
-
-    inputs = [SYMBOLS[symbol] for symbol in arithmetic.symbols]
-    report = _verify(answers, inputs, ["formula", text], [], options)
-    if not arithmetic.negative_top or report.passed:
-        return report
-    note = "C and binomial follow SymPy, where C(-3, 2) is 6; comb and choose give 0 there."
-    return report._replace(notes=(*report.notes, note))
 
 
 def assert_correct(
@@ -134,13 +108,17 @@ def assert_correct(
         raise AssertionError(report.text())
 
 
-def _verify(
+def verified(
     answers: Callable[[list[Case], float], Answers],
     inputs: Sequence[str],
     before: list[str] | None,
     after: list[str],
     options: Options,
+    *,
+    wanted: Callable[[Case], bool] = lambda _: True,
+    naming: Callable[[Case], dict[str, object]] = lambda _: {},
 ) -> Report:
+    """Judge the answers to the cases that are ``wanted``. ``naming`` amends the options of one."""
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unknown option {unknown.pop()!r}")
     returns, mod = options.get("returns", "count"), options.get("mod")
@@ -159,13 +137,16 @@ def _verify(
         counts=returns == "count" or mod is not None,
         budget=options.get("budget"),
     )
+    search = [Stage(name, kept) for name, cases in search if (kept := list(filter(wanted, cases)))]
+    if not search:
+        raise InputError("no case meets the conditions under which the formula is stated")
 
     def reproduce(case: Case) -> str | None:
         words = [
             "exactdice",
             "verify",
             *(before or ()),
-            *_flags(case, bool(rolls), options),
+            *_flags(case, bool(rolls), options, naming(case)),
             *after,
         ]
         return shlex.join(words) if before else None
@@ -175,22 +156,19 @@ def _verify(
         return judge(search, given, returns, mod, reproduce)
 
 
+def given_rolls(options: Options) -> Iterator[str | Dice]:
+    for some in options.get("expression"), options.get("expressions"):
+        yield from [some] if isinstance(some, str | Dice) else some or ()
+
+
 def _rolls(options: Options) -> list[Dice]:
-    given = [options.get("expression"), options.get("expressions")]
-    listed = (
-        each
-        for some in given
-        if some is not None
-        for each in ([some] if isinstance(some, str | Dice) else some)
-    )
-    return [as_dice(roll, options.get("dialect")) for roll in listed]
+    return [as_dice(roll, options.get("dialect")) for roll in given_rolls(options)]
 
 
 def _require_pools(rolls: list[Dice], subject: str) -> None:
     remedy = {
         "program": "pass it {expression}",
         "function": f"pass it the expression, with {option('args=', '--args')}",
-        "formula": "write the formula in m alone",
     }
     for roll in rolls:
         if not plain_pool(roll):
@@ -200,13 +178,16 @@ def _require_pools(rolls: list[Dice], subject: str) -> None:
             )
 
 
-def _flags(case: Case, by_expression: bool, options: Options) -> list[str]:
+def _flags(
+    case: Case, by_expression: bool, options: Options, amended: dict[str, object]
+) -> list[str]:
     """Spell the options that check this one case again."""
     named = {"expression": case.expression, "dialect": options.get("dialect")}
     flags: dict[str, object] = {
         **(named if by_expression else {"dice": case.dice, "sides": case.sides}),
         "target": None if case.target is None else digits(case.target),
         **{name: options.get(name) for name in ("returns", "mod", "timeout")},
+        **amended,
     }
     usual = {"returns": "count", "timeout": DEFAULT_TIMEOUT}
     return [

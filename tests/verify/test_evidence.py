@@ -173,8 +173,9 @@ def test_a_formula_for_an_expression(cli):
     assert cli("verify", "formula", "--expression", "2d6+1", "6 - abs(m - 7)").status == 1
     assert verify.formula(general, expressions=["3d6", "d20"]).checked == 36
     assert verify.formula("2*m - 1", expression="2d20kh1").passed
+    assert verify.formula("m^n - (m-1)^n", expression="3d6kh1").passed
     with pytest.raises(InputError, match="in m alone"):
-        verify.formula(general, expressions="4d6kh3")
+        verify.formula(general, expressions="4d6+d8")
 
 
 def test_the_chances_of_a_roll_with_no_end():
@@ -185,8 +186,7 @@ def test_the_chances_of_a_roll_with_no_end():
     assert verify.formula("1/6", target=(1, 20), **options).smallest.target == 6
     tail = {"expression": "d6!", "returns": "at-least", "target": range(7, 26, 6)}
     assert verify.formula("(1/6)^(m//6)", **tail).passed
-    with pytest.raises(InputError, match="target="):
-        verify.formula(exploding, **options)
+    assert verify.formula(exploding, expression="d6!").checked == 61
 
 
 def test_every_check_takes_a_dialect(cli, tmp_path):

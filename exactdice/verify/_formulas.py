@@ -1,0 +1,195 @@
+"""Verifying a formula: for plain pools, for some rolls, or for a roll at every N and S."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
+from typing import NamedTuple, Unpack
+
+from exactdice._api.dice import Dice, distribution_of, from_tree, tree_of
+from exactdice._api.functions import as_dice
+from exactdice._base.errors import InputError, NotationError, excerpt
+from exactdice._engine.finite.law import Law
+from exactdice._notation import parse
+from exactdice._plans.meter import paced, spending
+from exactdice._tree import algebra
+from exactdice._tree.nodes import Compare, Modified, Node, Parameter, Pool, walk
+from exactdice.verify._arithmetic import SYMBOLS, Arithmetic
+from exactdice.verify._cases import ORIGINAL_DICE, ORIGINAL_SIDES, Case, as_range
+from exactdice.verify._implementations import DEFAULT_TIMEOUT, Options, given_rolls, verified
+from exactdice.verify._printed import exact_text
+from exactdice.verify._programs import Answers
+from exactdice.verify._report import Report
+from exactdice.verify._scales import Answer
+
+_FIRST_TOTALS = range(61)  # of a roll with no end
+#: What a formula for each relation to m gives, and how far its m lies from that tail's target.
+_TAILS = {">=": ("at-least", 0), ">": ("at-least", -1), "<=": ("at-most", 0), "<": ("at-most", 1)}
+_LETTERS: dict[str, Node] = {name: Parameter(name) for name in "nsm"}
+
+
+class _Sized(NamedTuple):
+    """A roll, with its n and s. If it is one of a family, that is written as ``family``."""
+
+    roll: Dice
+    dice: int | None
+    sides: int | None
+    family: str | None = None
+    relation: str | None = None  # to M
+
+
+def formula(text: str, **options: Unpack[Options]) -> Report:
+    """Check a formula in n (dice), s (sides) and m (total). It is parsed, and never executed.
+
+    It may be LaTeX, whose left side says what it gives. An expression may have N, S and M.
+    """
+    arithmetic = Arithmetic(text, options.get("timeout", DEFAULT_TIMEOUT))
+    with spending(options.get("budget")):
+        rolls = [each for given in given_rolls(options) for each in _sized(given, options)]
+        asked, shift = _asked(arithmetic, rolls, options)
+    sizes = {each.roll.expression: each for each in rolls}
+    for each, (letter, name) in product(rolls, SYMBOLS.items()):
+        if letter in arithmetic.symbols - {"m"} and getattr(each, name) is None:
+            shown = excerpt(each.roll.expression)
+            raise InputError(f"{shown} has no one number of {name}: write the formula in m alone")
+
+    def values(case: Case) -> tuple[int, int, int]:
+        dice, sides = sizes[case.expression][1:3] if rolls else case[:2]
+        return dice or 0, sides or 0, (case.target or 0) + shift
+
+    def answers(cases: list[Case], timeout: float) -> Answers:
+        for case in cases:
+            try:
+                yield Answer(exact_text(arithmetic(*values(case))))
+            except (ZeroDivisionError, ValueError) as error:
+                yield Answer(cause=f"it is undefined: {error}")
+            except TimeoutError:
+                yield Answer(cause=f"no answer within {timeout:g} s")
+                return
+
+    unclaimed: set[Case] = set()
+
+    def wanted(case: Case) -> bool:
+        compared = rolls and algebra.is_comparison(tree_of(sizes[case.expression].roll))
+        if compared and "m" not in arithmetic.symbols and case.target == 0:
+            return False  # the formula is for the comparison holding
+        claimed = arithmetic.claims(*values(case)) and (
+            compared or _is_meant(arithmetic, values(case)[2])
+        )
+        if not claimed:
+            unclaimed.add(case)
+        return bool(claimed)
+
+    def naming(case: Case) -> dict[str, object]:
+        _, dice, sides, family, _ = sizes[case.expression] if rolls else [None] * 5
+        named = {"expression": family, "dice": dice, "sides": sides} if family else {}
+        return named | {"returns": options.get("returns")}
+
+    def judged() -> Report:
+        return verified(answers, (), ["formula", text], [], asked, wanted=wanted, naming=naming)
+
+    report, notes = judged(), []
+    if arithmetic.negative_top and not report.passed:
+        notes.append(
+            "C and binomial follow SymPy, where C(-3, 2) is 6; comb and choose give 0 there."
+        )
+        arithmetic.zero_binomials = True
+        if arithmetic.paper and (again := judged()).passed:
+            report, notes = (
+                again,
+                ["It needs a binomial coefficient to be 0 where its top is negative."],
+            )
+    return report._replace(
+        notes=(*report.notes, *notes, *_remarks(arithmetic, asked, options, len(unclaimed)))
+    )
+
+
+def _is_meant(arithmetic: Arithmetic, total: int) -> bool:
+    return not arithmetic.paper or arithmetic.paper.total in (None, total)
+
+
+def _remarks(
+    arithmetic: Arithmetic, asked: Options, given: Options, unclaimed: int
+) -> Iterator[str]:
+    if asked.get("returns") in ("probability", "mean") and "returns" not in given:
+        yield f"It was read as the {asked['returns']}."
+    if unclaimed:
+        yield f"{unclaimed:,} cases lie outside the conditions it states, and were not checked."
+    if arithmetic.unread:
+        yield "A side of the equation could not be read, and was not checked."
+
+
+def _asked(arithmetic: Arithmetic, rolls: list[_Sized], options: Options) -> tuple[Options, int]:
+    """Settle what the formula gives, and at which totals. Also give the shift of its m."""
+    asked, paper = options.copy(), arithmetic.paper
+    if rolls:
+        asked.pop("expression", None)
+        asked["expressions"] = [each.roll for each in rolls]
+    if any(each.family for each in rolls):
+        asked |= {"dice": None, "sides": None}
+    wholes = [distribution_of(each.roll) for each in rolls]
+    if options.get("target") is None and any(None in (w.low, w.high) for w in wholes):
+        asked["target"] = _FIRST_TOTALS
+    returns = paper.returns if paper else None
+    if not all(isinstance(whole, Law) and whole.total.counted for whole in wholes):
+        returns = returns or "probability"
+    relations = {each.relation for each in rolls} - {None}
+    if paper and not (relations or any(algebra.is_comparison(tree_of(e.roll)) for e in rolls)):
+        relations = {paper.relation}
+    if len(relations) > 1:
+        raise InputError("one formula cannot be for different comparisons with M")
+    returns, shift = _TAILS.get(next(iter(relations), None) or "", (returns, 0))
+    if "returns" not in options:
+        asked["returns"] = returns or "count"
+    return asked, shift
+
+
+def _sized(given: str | Dice, options: Options) -> Iterator[_Sized]:
+    """Give a roll, or each roll of a family that exists."""
+    dialect = options.get("dialect")
+    tree = (
+        tree_of(given)
+        if isinstance(given, Dice)
+        else parse(given, dialect=dialect, symbols=_LETTERS)
+    )
+    used = {part.name for part in walk(tree) if isinstance(part, Parameter)}
+    if isinstance(given, Dice) or not used:
+        yield _Sized(as_dice(given, dialect), *_shared_size(tree))
+        return
+    numbers = as_range(options.get("dice"), "dice", 0) or ORIGINAL_DICE
+    sizes = as_range(options.get("sides"), "sides", 1) or ORIGINAL_SIDES
+    for dice in paced(numbers if "n" in used else range(1)):
+        for sides in paced(sizes if "s" in used else range(1)):
+            fixed = {"n": algebra.constant(dice), "s": algebra.constant(sides), "m": _LETTERS["m"]}
+            with suppress(NotationError):  # as where a die of one side explodes
+                node, relation = _without_m(parse(given, dialect=dialect, symbols=fixed))
+                distribution_of(roll := from_tree(node))
+                own = _shared_size(node)
+                size = dice if "n" in used else own[0], sides if "s" in used else own[1]
+                yield _Sized(roll, *size, given, relation)
+
+
+def _without_m(node: Node) -> tuple[Node, str | None]:
+    relation = None
+    if isinstance(node, Compare) and node.right == _LETTERS["m"] and node.relation != "!=":
+        relation, node = node.relation, node.left
+    if algebra.has_parameter(node):
+        raise InputError('M can stand only on the right of =, <, <=, >= or >, as in "NdS >= M"')
+    return node, relation
+
+
+def _shared_size(node: Node) -> tuple[int | None, int | None]:
+    """Give the number of dice, and of sides, where all the pools of a roll have the same."""
+    pools = [
+        p.pool if isinstance(p, Modified) else p
+        for p in walk(node)
+        if isinstance(p, Pool | Modified)
+    ]
+    numbers, sizes = (
+        {p.dice for p in pools},
+        {p.die.high if p.die.is_standard else None for p in pools},
+    )
+    return (numbers.pop() if len(numbers) == 1 else None), (
+        sizes.pop() if len(sizes) == 1 else None
+    )
