@@ -1,7 +1,7 @@
-"""Remake the tutorial's formulas and figures: ``python docs/regenerate.py``.
+"""Remake the manual's formulas and figures: ``python docs/regenerate.py``.
 
-In the tutorial, a comment ``<!-- exactdice ... -->`` holds a command. What it prints replaces the
-text up to the next ``<!-- end -->``; a figure that it draws goes in ``figures/``.
+In each of ``PAGES``, a comment ``<!-- exactdice ... -->`` holds a command. What it prints replaces
+the text up to the next ``<!-- end -->``; a figure that it draws goes in ``figures/``.
 """
 
 import io
@@ -12,18 +12,22 @@ from pathlib import Path
 
 from exactdice._cli import main
 
+PAGES = ["tutorial.md", "formula-sheet.md"]
+
 
 def regenerate(text: str, folder: Path) -> str:
     def run(block: re.Match[str]) -> str:
         with chdir(folder), redirect_stdout(io.StringIO()) as output:
             if main(shlex.split(block[1])):
                 raise SystemExit(f"failed: exactdice {block[1]}")
-        body = output.getvalue().partition("\n\n")[2]  # without the line that repeats the roll
+        body = output.getvalue()
+        if "--bare" not in block[1]:
+            body = body.partition("\n\n")[2]  # without the line that repeats the roll
         return f"<!-- exactdice {block[1]} -->\n\n{body}\n<!-- end -->" if body else block[0]
 
     return re.sub(r"(?s)<!-- exactdice (.*?) -->.*?<!-- end -->", run, text)
 
 
 if __name__ == "__main__":
-    page = Path(__file__).resolve().parent / "tutorial.md"
-    page.write_text(regenerate(page.read_text("utf-8"), page.parent), "utf-8")
+    for page in map(Path(__file__).resolve().with_name, PAGES):
+        page.write_text(regenerate(page.read_text("utf-8"), page.parent), "utf-8")

@@ -61,11 +61,12 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_tutorial_is_what_the_product_writes(tmp_path):
-    regenerate = runpy.run_path(str(ROOT / "docs" / "regenerate.py"))["regenerate"]
+def test_generated_pages_are_what_the_product_writes(tmp_path):
+    script = runpy.run_path(str(ROOT / "docs" / "regenerate.py"))
     (tmp_path / "figures").mkdir()
-    text = (ROOT / "docs" / "tutorial.md").read_text("utf-8")
-    assert regenerate(text, tmp_path) == text
+    for page in script["PAGES"]:
+        text = (ROOT / "docs" / page).read_text("utf-8")
+        assert script["regenerate"](text, tmp_path) == text
     made, kept = (
         sorted(f.name for f in (d / "figures").iterdir()) for d in (tmp_path, ROOT / "docs")
     )
