@@ -55,15 +55,21 @@ SIGNATURES = {
     "formulas:Formula.text": "self, *, full=False, bare=False, width='page'",
     "formulas:Formula.probability_text": "self",
     "formulas:Formula.sympy_text": "self",
-    "verify:program": "command, **options",
+    "verify:program": "command, *, args=None, **options",
     "verify:function": "implementation, *, args=None, **options",
     "verify:assert_correct": "implementation, *, args=None, **options",
+    "verify:roller": "implementation, **options",
+    "verify:calculator": "implementation, **options",
+    "verify:assert_roller": "implementation, **options",
+    "verify:assert_calculator": "implementation, **options",
+    "verify:Report.junit": "self, name='exactdice verify'",
     "verify:formula": "text, **options",
     "verify:table": "roll, file, *, cells=None, cumulative=None, decimal=None, column=None, "
     "low=None, high=None, dialect=None, budget=None",
     "verify:rolls": "roll, file, *, exhaustive=False, column=None, layout=None, dialect=None, "
     "budget=None",
-    "verify:vectors": "*, dice=None, sides=None, budget=None",
+    "verify:vectors": "*, dice=None, sides=None, target=None, expression=None, dialect=None, "
+    "budget=None",
     "verify.strategies:cases": "*, max_dice=30, max_sides=20, impossible=True",
     "verify.strategies:sums": "*, max_terms=4, max_dice=10, max_sides=20",
 }
@@ -77,7 +83,12 @@ ATTRIBUTES = {
     "Row": "value count probability",
     "formulas:Formula": "expr value check expression reading probability holds",
     "verify:Report": "verdict checked failed summary smallest diagnosis notes reproduce passed "
-    "text as_dict",
+    "text as_dict results",
+    "verify:Result": "expression verdict diagnosis summary spelling checked smallest",
+    "verify:RollVector": "expression target count total probability dialect",
+    "verify._roller:RollerOptions": "expression expressions suite spelling dialect timeout jobs "
+    "budget progress bias",
+    "verify._calculator:CalculatorOptions": "cells cumulative decimal column",
     "verify:Failure": "target expected got dice sides expression cause",
     "verify:Vector": "dice sides target count total",
     "verify._implementations:Options": "dice sides target expressions returns mod timeout budget "
@@ -89,6 +100,7 @@ ERRORS = "CheckFailed InputError NotationError TooExpensive Unsupported"
 
 COMMON = "--format --standalone --dialect --full --budget --quiet"
 SEARCH = "--dice --sides --target --expression --returns --mod --timeout --format --budget"
+SUITE = "--function --expression --suite --spelling --list --jobs --timeout --dialect --format"
 FLAGS = {
     "": f"--version --label --cumulative --digits --check --certified --jobs {COMMON}",
     "count": f"--mod --check --jobs {COMMON}",
@@ -98,12 +110,14 @@ FLAGS = {
     "plot": "--output --cumulative --log --normal --convolution --target --dialect --budget "
     "--label",
     "solve": "--chance --certified --dialect --format --budget",
-    "verify program": SEARCH,
+    "verify roller": f"--bias {SUITE}",
+    "verify calculator": f"--cells --cumulative --decimal --column {SUITE}",
+    "verify program": f"--args {SEARCH}",
     "verify function": f"--args {SEARCH}",
     "verify formula": SEARCH,
     "verify table": "--column --cells --cumulative --decimal --from --to --format --budget",
     "verify rolls": "--column --exhaustive --layout --dialect --format --budget",
-    "vectors": "--dice --sides --output --format",
+    "vectors": "--dice --sides --target --expression --dialect --output --format",
     "formula": f"--target --show --bare --label --width {COMMON}",
     "limits": f"--sides --type {COMMON}",
 }
@@ -116,6 +130,7 @@ KEYS = {
     "limits --sides 6 --type int64": "sides type total count term",
     "limits": "limits",
     "verify formula n": "verdict checked failed smallest diagnosis summary notes reproduce",
+    "verify calculator --expression d1 --function builtins:str": "verdict diagnosis results",
     "solve Nd6>100 --chance 0.5": "expression reading dice probability reason",
     "prob 3d6>=15 --certified": "expression reading lower upper decimal complement",
     "10^9d6>=35*10^8": "expression reading probability lower upper decimal complement omitted",

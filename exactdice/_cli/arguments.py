@@ -26,7 +26,7 @@ COMMANDS = {
     "plot": "a picture of some rolls, as PNG, SVG or PDF",
     "formula": "a checked formula or derivation, as text, Markdown or LaTeX",
     "limits": "the largest pools that fit in fixed-width numbers",
-    "verify": "a verdict on another program, function, formula, table or roller",
+    "verify": "a verdict on a roller, calculator, program, function, formula or table",
     "vectors": "test vectors for another project's suite",
 }
 
@@ -59,7 +59,7 @@ class Parser(argparse.ArgumentParser):
         variant.set_defaults(variant=name)
         self._variants[name] = variant
         self.usage = "%(prog)s {" + ",".join(self._variants) + "} ..."
-        self.description = f"{self.description}\n  {name:<9} {subject}"
+        self.description = f"{self.description}\n  {name:<10} {subject}"
         return variant
 
     def error(self, message: str) -> NoReturn:
@@ -83,9 +83,11 @@ class Parser(argparse.ArgumentParser):
         marked = [f" {a}" if re.match(r"-(?!-|h$|$)", a) else a for a in ours]
         return self.parse_intermixed_args(marked, argparse.Namespace(rest=rest))
 
-    def add_domain(self) -> None:
+    def add_search(self, of_expression: str) -> None:
         self.add_argument("--dice", type=span, metavar="A..B", help="only these numbers of dice")
         self.add_argument("--sides", type=span, metavar="A..B", help="only these numbers of sides")
+        self.add_argument("--target", type=span, metavar="A..B", help="only these totals")
+        self.add_argument("--expression", action="append", metavar="EXPR", help=of_expression)
 
     def add_expression(self, example: str = "3d6+2") -> None:
         self.add_argument("expression", metavar="EXPR", help=f"dice notation, such as {example}")

@@ -55,11 +55,11 @@ def spread_over(jobs: int | None) -> Iterator[None]:
     """
 
     def spread(function: Callable[..., Any], pieces: Sequence[Any]) -> Iterator[Any]:
-        from exactdice.parallel._workers import cores, local_processes, ordered_map
+        from exactdice.parallel._workers import local_processes, ordered_map, usual_jobs
 
         with ExitStack() as stack:
             mapped: Callable[..., Iterator[Any]] = map
-            if (number := min(jobs or cores(), len(pieces))) > 1:
+            if (number := min(jobs or usual_jobs(), len(pieces))) > 1:
                 with suppress(*[Unsupported] * (not jobs)):
                     executor = stack.enter_context(local_processes(number))
                     mapped = partial(ordered_map, executor, 2 * number)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -16,7 +16,7 @@ _WORTH_SHOWING = 1.5  # estimated seconds
 
 @contextmanager
 def watching(*, quiet: bool) -> Iterator[None]:
-    token = watcher.set(_bar if sys.stderr.isatty() and not quiet else nullcontext)
+    token = watcher.set(_bar if _is_watched(quiet) else nullcontext)
     try:
         yield
     finally:
@@ -29,18 +29,44 @@ def _bar(seconds: float) -> Iterator[None]:
     if seconds < _WORTH_SHOWING:
         yield
         return
+    start = time.monotonic()
+
+    def state() -> tuple[float, str]:
+        spent = time.monotonic() - start
+        return min(spent / seconds, 0.97), f"{spent:.0f} s of about {duration(seconds)}"
+
+    with _showing("computing", state):
+        yield
+
+
+@contextmanager
+def counting(things: str, *, quiet: bool) -> Iterator[Callable[[int, int], None]]:
+    """Give a function to call with how many things are done, and how many there are."""
+    state = 0.0, ""
+
+    def update(done: int, total: int) -> None:
+        nonlocal state
+        state = done / total, f"{done} of {total} {things}"
+
+    with _showing("checking", lambda: state) if _is_watched(quiet) else nullcontext():
+        yield update
+
+
+def _is_watched(quiet: bool) -> bool:
+    return sys.stderr.isatty() and not quiet
+
+
+@contextmanager
+def _showing(verb: str, state: Callable[[], tuple[float, str]]) -> Iterator[None]:
     from rich.console import Console
     from rich.live import Live
     from rich.progress_bar import ProgressBar
     from rich.table import Table
 
-    start = time.monotonic()
-
     def draw() -> Any:
-        spent = time.monotonic() - start
+        share, words = state()
         line = Table.grid(padding=(0, 1))
-        bar = ProgressBar(seconds, min(spent, 0.97 * seconds), width=24)
-        line.add_row("computing", bar, f"{spent:.0f} s of about {duration(seconds)}")
+        line.add_row(verb, ProgressBar(1, share, width=24), words)
         return line
 
     console = Console(stderr=True)

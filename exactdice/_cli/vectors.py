@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from exactdice._cli.arguments import Parser
+from exactdice._cli.arguments import Parser, read_roll
 from exactdice._cli.extensions import format_of_file
 from exactdice._cli.output import write_pieces
 from exactdice.verify._vectors import vectors, write_vectors
@@ -13,7 +13,7 @@ _FORMATS = ("json", "csv")
 
 
 def configure(parser: Parser) -> None:
-    parser.add_domain()
+    parser.add_search("write version 2, for this roll in place of the pools; may be repeated")
     parser.add_argument("--output", metavar="FILE", help="write to FILE, whole or not at all")
     parser.add_argument("--format", choices=_FORMATS, help="default: json")
     parser.add_common(())
@@ -21,5 +21,7 @@ def configure(parser: Parser) -> None:
 
 def execute(options: Namespace) -> None:
     form = format_of_file(options, _FORMATS) or "json"
-    found = vectors(dice=options.dice, sides=options.sides, budget=options.budget)
+    rolls = [read_roll(text, options) for text in options.expression or ()]
+    names = "dice", "sides", "target", "dialect", "budget"
+    found = vectors(expression=rolls, **{name: getattr(options, name) for name in names})
     write_pieces(write_vectors(found, form), options.output)

@@ -3,35 +3,59 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Callable
 
 from exactdice import verify
 from exactdice._api.dice import Dice
+from exactdice._base.errors import InputError
 from exactdice._cli.arguments import (
     Parser,
     bounded_integer,
     integer,
     read_roll,
     read_with_letters,
-    span,
 )
 from exactdice._cli.output import emit_json
+from exactdice._cli.progress import counting
 from exactdice.verify._implementations import DEFAULT_TIMEOUT, Options
 from exactdice.verify._judge import RETURNS
 from exactdice.verify._readings import TAILS, UNITS
 from exactdice.verify._roll_layouts import LAYOUTS
+from exactdice.verify._subjects import Named
+from exactdice.verify._suites import forms
 
 _STATUS = {"pass": 0, "fail": 1, "inconclusive": 4}
+#: Each check of a suite, and the options that only it has.
+_SUITES: dict[str, tuple[Callable[..., verify.Report], tuple[str, ...]]] = {
+    "roller": (verify.roller, ("bias",)),
+    "calculator": (verify.calculator, ("cells", "cumulative", "decimal", "column")),
+}
 
 
 def configure(parser: Parser) -> None:
     parser.epilog = "Exit status: 0 pass, 1 fail, 2 bad input, 3 too expensive, 4 inconclusive."
+    roller = parser.add_variant("roller", "a dice bot or library, on every mechanic")
+    roller.epilog = (
+        "{expression} and {times} in an ARG are replaced, and it prints that many totals.\n"
+        "Without {times} it is run once for each roll."
+    )
+    calculator = parser.add_variant("calculator", "a program that prints distributions, likewise")
+    calculator.epilog = "{expression} in an ARG is replaced, and the program prints its table."
+    for variant in (roller, calculator):
+        _add_suite(variant)
+    roller.add_argument("--bias", metavar="SHARE", help="the least that must show, such as 1%%")
+
     program = parser.add_variant("program", "an executable, in any language")
-    program.usage = "%(prog)s [options] -- COMMAND [ARG ...]"
     program.epilog = (
         "{dice}, {sides}, {target} and {expression} in an ARG are replaced for each case.\n"
-        "With none, the program starts once, reads lines 'dice sides target', and answers each."
+        "With none, the program starts once, reads a line for each case, and answers each."
     )
-    program.add_argument("command", nargs="*", metavar="COMMAND", help="started with no shell")
+    _add_command(program)
+    program.add_argument(
+        "--args",
+        metavar="ORDER",
+        help="what a line holds; default: dice,sides,target for pools, else expression,target",
+    )
     function = parser.add_variant("function", "a Python function")
     function.add_argument("function", metavar="FILE.py:NAME", help="or module:NAME")
     function.add_argument("--args", metavar="ORDER", help="default: dice,sides,target")
@@ -45,12 +69,14 @@ def configure(parser: Parser) -> None:
     for variant in (table, rolls):
         variant.add_expression()
         variant.add_argument("file", metavar="FILE", help="or - for standard input")
+    for variant in (table, rolls, calculator):
         variant.add_argument(
             "--column", metavar="NAME", help="the one to check, by title or number"
         )
-    table.add_argument("--cells", choices=list(UNITS), help="what the numbers are")
-    table.add_argument("--cumulative", choices=TAILS, help="whether they are tails")
-    table.add_argument("--decimal", choices=("point", "comma"), help="their decimal mark")
+    for variant in (table, calculator):
+        variant.add_argument("--cells", choices=list(UNITS), help="what the numbers are")
+        variant.add_argument("--cumulative", choices=TAILS, help="whether they are tails")
+        variant.add_argument("--decimal", choices=("point", "comma"), help="their decimal mark")
     table.add_argument("--from", dest="low", type=integer, metavar="A", help="require rows from A")
     table.add_argument("--to", dest="high", type=integer, metavar="B", help="require rows up to B")
     rolls.add_argument(
@@ -63,23 +89,46 @@ def configure(parser: Parser) -> None:
         action="store_true",
         help="the file has one output for every input of a generator: compare exactly",
     )
-    for variant in (program, function, formula, table, rolls):
-        variant.add_common(("text", "json"))
+    for variant in (roller, calculator, program, function, formula, table, rolls):
+        variant.add_common(("text", "json", "junit"))
 
 
-def _add_search(parser: Parser) -> None:
-    parser.add_domain()
-    parser.add_argument("--target", type=span, metavar="A..B", help="only these totals")
+def _add_command(parser: Parser) -> None:
+    parser.usage = "%(prog)s [options] -- COMMAND [ARG ...]"
+    parser.add_argument("command", nargs="*", metavar="COMMAND", help="started with no shell")
+
+
+def _add_suite(parser: Parser) -> None:
+    _add_command(parser)
+    parser.add_argument("--function", metavar="FILE.py:NAME", help="in place of a command")
     parser.add_argument(
         "--expression",
         action="append",
         metavar="EXPR",
-        help="check this roll in place of the pools; may be repeated",
+        help="check this roll in place of the suite; may be repeated",
     )
+    parser.add_argument("--suite", metavar="FILE", help="your own expressions, one a line")
+    parser.add_argument("--spelling", metavar="FILE", help="the program's own, as in: kh -> K")
+    parser.add_argument("--list", action="store_true", help="show the suite, and run nothing")
     parser.add_argument(
-        "--returns", choices=RETURNS, help="default: count, or what a formula's left side names"
+        "--jobs",
+        type=bounded_integer(1, 512),
+        metavar="N",
+        help="check N expressions at a time (default: one for each core)",
+    )
+    _add_timeout(parser)
+
+
+def _add_search(parser: Parser) -> None:
+    parser.add_search("check this roll in place of the pools; may be repeated")
+    parser.add_argument(
+        "--returns", choices=RETURNS, help="default: count where there is one, else probability"
     )
     parser.add_argument("--mod", type=bounded_integer(1), metavar="M", help="counts are modulo M")
+    _add_timeout(parser)
+
+
+def _add_timeout(parser: Parser) -> None:
     parser.add_argument(
         "--timeout",
         type=float,
@@ -96,10 +145,20 @@ def execute(options: Namespace) -> int:
             _check_file(roll, options),
             {"expression": roll.expression, "reading": roll.reading},
         )
-    else:
+    elif options.variant not in _SUITES:
         report, about = _check_implementation(options), {}
+    elif options.list:
+        for roll, spelling in forms(
+            _rolls(options), options.suite, options.spelling, options.dialect
+        ):
+            print(roll.expression + f" -> {spelling}".rstrip() * (spelling != roll.expression))
+        return 0
+    else:
+        report, about = _check_suite(options), {}
     if options.format == "json":
         emit_json(about | report.as_dict())
+    elif options.format == "junit":
+        print(report.junit(f"exactdice verify {options.variant}"))
     else:
         print(report.text(full=options.full, quiet=options.quiet))
     return _STATUS[report.verdict]
@@ -117,6 +176,22 @@ def _check_file(roll: Dice, options: Namespace) -> verify.Report:
     )
 
 
+def _rolls(options: Namespace) -> list[Dice]:
+    return [read_roll(text, options) for text in options.expression or ()]
+
+
+def _check_suite(options: Namespace) -> verify.Report:
+    check, own = _SUITES[options.variant]
+    command = [*options.command, *options.rest]
+    if command and options.function:
+        raise InputError("give a command or --function, and not both")
+    names = "suite", "spelling", "dialect", "timeout", "jobs", "budget", *own
+    given = {name: getattr(options, name) for name in names}
+    subject = Named(options.function) if options.function else command
+    with counting("expressions", quiet=options.quiet) as progress:
+        return check(subject, expressions=_rolls(options), progress=progress, **given)
+
+
 def _check_implementation(options: Namespace) -> verify.Report:
     read = read_with_letters if options.variant == "formula" else read_roll
     search = Options(
@@ -132,7 +207,7 @@ def _check_implementation(options: Namespace) -> verify.Report:
     if options.returns:
         search["returns"] = options.returns
     if options.variant == "program":
-        return verify.program([*options.command, *options.rest], **search)
+        return verify.program([*options.command, *options.rest], args=options.args, **search)
     if options.variant == "function":
         return verify.function(options.function, args=options.args, **search)
     return verify.formula(options.formula.strip(), **search)

@@ -9,14 +9,13 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import islice
-from math import ceil
-from pathlib import Path
 from typing import Any, TypeVar
 
 from exactdice._base.errors import Unsupported, excerpt
+from exactdice._base.machine import cores
 from exactdice._plans.plan import spreader
 
 T = TypeVar("T")
@@ -64,13 +63,8 @@ def result_of(future: Future[T]) -> T:
         raise
 
 
-def cores() -> int:
-    """Count the cores that this process may use, within a container's quota too."""
-    found = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        found = min(found, ceil(quota / period))
-    return min(found, _MOST_CORES)
+def usual_jobs() -> int:
+    return min(cores(), _MOST_CORES)
 
 
 @contextmanager

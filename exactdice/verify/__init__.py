@@ -7,21 +7,29 @@
 Hypothesis strategies are in ``exactdice.verify.strategies``.
 """
 
+from exactdice.verify._calculator import assert_calculator, calculator
 from exactdice.verify._formulas import formula
 from exactdice.verify._implementations import assert_correct, function, program
-from exactdice.verify._report import Failure, Report
+from exactdice.verify._report import Failure, Report, Result
+from exactdice.verify._roller import assert_roller, roller
 from exactdice.verify._rolls import rolls
 from exactdice.verify._tables import table
-from exactdice.verify._vectors import Vector, vectors
+from exactdice.verify._vectors import RollVector, Vector, vectors
 
 __all__ = [
     "Failure",
     "Report",
+    "Result",
+    "RollVector",
     "Vector",
+    "assert_calculator",
     "assert_correct",
+    "assert_roller",
+    "calculator",
     "formula",
     "function",
     "program",
+    "roller",
     "rolls",
     "table",
     "vectors",

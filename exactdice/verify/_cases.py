@@ -8,10 +8,12 @@ from itertools import chain, groupby, product
 from math import lcm
 from typing import NamedTuple
 
+from gmpy2 import mpq
+
 from exactdice._api.dice import Dice, counted_law_of, distribution_of, law_of, listing_of, tree_of
 from exactdice._api.functions import pool
 from exactdice._base.budget import BudgetLike
-from exactdice._base.errors import InputError, excerpt
+from exactdice._base.errors import InputError
 from exactdice._base.wording import option
 from exactdice._plans import cost
 from exactdice._plans.meter import require, spending
@@ -24,6 +26,7 @@ ORIGINAL_DICE, ORIGINAL_SIDES = range(1, 11), range(4, 11)
 _PROBED = (("int32", "the int32 limit"), ("double", "2^53"), ("int64", "the int64 limit"))
 _PROBED_SIDES = (6, 20)
 _CASE_BYTES, _CASE_SECONDS = 600, 1e-5
+_LEFT_OUT = mpq(1, 10**12)  # of the chance, at an open end
 
 
 class Case(NamedTuple):
@@ -33,6 +36,7 @@ class Case(NamedTuple):
     sides: int | None
     target: int | None
     expression: str
+    roll: Dice
     below: int = 0
     ways: int = 0
     total: int = 1
@@ -77,7 +81,7 @@ def stages(
     if rolls:
         if numbers or sizes:
             raise InputError("give expressions, or dice and sides, and not both")
-        each = (_of_roll(roll, totals, means, counts, budget) for roll in rolls)
+        each = (cases_of(roll, totals, means, counts, budget) for roll in rolls)
         return [Stage("the expressions", list(chain.from_iterable(each)))]
     if numbers or sizes or totals:
         domain = _domain(numbers or ORIGINAL_DICE, sizes or ORIGINAL_SIDES, totals, means, budget)
@@ -150,39 +154,42 @@ def plain_pool(roll: Dice) -> tuple[int, int] | None:
     return None
 
 
-def _of_roll(
-    roll: Dice, totals: range | None, means: bool, counts: bool, budget: BudgetLike
+def has_counts(roll: Dice, budget: BudgetLike = None) -> bool:
+    with spending(budget):
+        whole = distribution_of(roll)
+        return None not in (whole.low, whole.high) and whole.finite().total.counted
+
+
+def cases_of(
+    roll: Dice, totals: Sequence[int] | None, means: bool, counts: bool, budget: BudgetLike = None
 ) -> Iterable[Case]:
+    """The ``totals`` ascend. With none, take all that can occur, but for the far end of a tail."""
     if plain := plain_pool(roll):
         cases = _of(roll, totals, means, budget)
         return (case._replace(dice=plain[0], sides=plain[1]) for case in cases)
-    if means or counts:
+    if means or counts or has_counts(roll, budget):
         return _of(roll, totals, means, budget)
     with spending(budget):
-        whole = distribution_of(roll)
-        bounded = whole.low is not None and whole.high is not None
-        if bounded and whole.finite().total.counted:
-            return _of(roll, totals, means, budget)
-        if not (bounded or totals):
-            which = option("target=", "--target A..B")
-            raise InputError(f"{excerpt(roll.expression)} has no end: give the totals with {which}")
         return _of_chances(roll, totals)
 
 
-def _of_chances(roll: Dice, totals: range | None) -> list[Case]:
+def _of_chances(roll: Dice, totals: Sequence[int] | None) -> list[Case]:
     """Make the cases of a roll that has no counts, each over a denominator of its own."""
-    rows = listing_of(roll, totals[0], totals[-1]) if totals else listing_of(roll)
+    low, high = (
+        (totals[0], totals[-1]) if totals else distribution_of(roll).bulk(_LEFT_OUT).within()
+    )
+    rows = listing_of(roll, low, high)
     rows.require(rows.size * 4 * cost.gcd(rows.law.bits), rows.size * (_CASE_BYTES + rows.law.bits))
     chances = {row.value: Fraction(row.probability) for row in rows}
     require(len(totals or ()) * _CASE_SECONDS, len(totals or ()) * _CASE_BYTES, "fewer targets")
-    below = Fraction(roll.at_most(totals[0] - 1)) if totals else Fraction(0)
+    below = Fraction(roll.at_most(low - 1))
     cases = []
     for target in sorted({*chances, *(totals or ())}):
         at = chances.get(target, Fraction(0))
         if not totals or target in totals:
             total = lcm(below.denominator, at.denominator)
             ways = int(below * total), int(at * total)
-            cases.append(Case(None, None, target, roll.expression, *ways, total))
+            cases.append(Case(None, None, target, roll.expression, roll, *ways, total))
         below += at
     return cases
 
@@ -192,7 +199,7 @@ def _of(
 ) -> Iterable[Case]:
     text = roll.expression
     if means:
-        return [Case(None, None, None, text, mean=roll.mean(budget=budget))]
+        return [Case(None, None, None, text, roll, mean=roll.mean(budget=budget))]
     with spending(budget):
         law = counted_law_of(roll)
         rows = listing_of(roll, totals[0], totals[-1]) if totals else listing_of(roll)
@@ -205,5 +212,5 @@ def _of(
     for target in totals or counts:
         while waiting and waiting[-1] < target:
             below += counts[waiting.pop()]
-        cases.append(Case(None, None, target, text, below, counts.get(target, 0), total))
+        cases.append(Case(None, None, target, text, roll, below, counts.get(target, 0), total))
     return cases

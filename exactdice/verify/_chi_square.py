@@ -52,6 +52,11 @@ def detectable(freedom: int) -> float:
     """Approximate the noncentrality that the test detects nine times in ten."""
     ninth = 2 / (9 * freedom)
     critical = freedom * (1 - ninth + _LEVEL_SCORE * sqrt(ninth)) ** 3  # Wilson and Hilferty
+    return noncentrality(freedom, critical)
+
+
+def noncentrality(freedom: int, critical: float) -> float:
+    """Approximate the one at which the statistic passes a value nine times in ten."""
     shift = critical
     for _ in range(20):  # the statistic has mean f + shift and variance 2 (f + 2 shift)
         shift = critical - freedom + _POWER_SCORE * sqrt(2 * (freedom + 2 * shift))

@@ -10,15 +10,22 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Generator, Sequence
-from contextlib import ExitStack, suppress
-from typing import Protocol
+from contextlib import ExitStack, closing, suppress
+from itertools import count
+from typing import Any, Protocol
 
 from exactdice._base.errors import InputError, Unsupported, excerpt
 from exactdice.verify._setup_faults import missing_from_program
 
+Command = Sequence[str | os.PathLike[str]] | str | os.PathLike[str]
+
 _LONGEST_LINE = 4_000_000
 _ERROR_TAIL = 4000
 _POLL = 0.05
+# Waking for each line of a program that flushes them costs half of what the program does. So after
+# the first few short reads, let its lines gather in the pipe.
+_TRICKLE, _PROMPT, _GATHERING = 4096, 8, 0.01
+_ERROR = re.compile(r"^[\w.]*(Error|Exception)\b")  # Node and Java put a trace after this line
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
 
 
@@ -34,11 +41,22 @@ Starter = Callable[[int, int, int], Process]
 
 
 class Stopped(Exception):
-    """The child failed to go on. ``crashed`` tells an exit with an error from being killed here."""
+    """The child failed to go on. It has a ``status`` if it ended by itself, and was not killed."""
 
-    def __init__(self, cause: str, *, crashed: bool = False) -> None:
+    def __init__(self, cause: str, *, status: int | None = None) -> None:
         super().__init__(cause)
-        self.cause, self.crashed = cause, crashed
+        self.cause, self.status = cause, status
+
+    @property
+    def crashed(self) -> bool:
+        return self.status is not None
+
+
+def as_parts(command: Command) -> list[str]:
+    given = [command] if isinstance(command, str | os.PathLike) else command
+    if not (parts := [os.fspath(part) for part in given]):
+        raise InputError("give the program to check, after --")
+    return parts
 
 
 def executable(command: Sequence[str]) -> Starter:
@@ -55,6 +73,15 @@ def executable(command: Sequence[str]) -> Starter:
 
 
 def output_lines(
+    start: Starter, given: bytes, timeout: float, **options: Any
+) -> Generator[str, None, None]:
+    """As ``output_chunks``, but a line at a time."""
+    with closing(output_chunks(start, given, timeout, **options)) as chunks:
+        for chunk in chunks:
+            yield from chunk
+
+
+def output_chunks(
     start: Starter,
     given: bytes,
     timeout: float,
@@ -62,8 +89,8 @@ def output_lines(
     first: float = 0.0,
     terminal: bool = False,
     cancelled: threading.Event | None = None,
-) -> Generator[str, None, None]:
-    """Feed a child its input, and yield the lines of its output that are not blank.
+) -> Generator[list[str], None, None]:
+    """Feed a child its input, and yield the lines of its output that are not blank, as they come.
 
     Raises ``Stopped`` if a line takes over ``timeout`` seconds (``first``, for the first) or the
     child ends badly, and ``InputError`` if it lacks something that it needs. With ``terminal``, the
@@ -90,6 +117,7 @@ def output_lines(
 
         unsent, pending, complaint, unanswered = memoryview(given), b"", b"", 0
         deadline, silent = time.monotonic() + max(first, timeout), True
+        reads = count()
         while True:
             status = child.poll()
             ready = selector.select(
@@ -113,16 +141,18 @@ def output_lines(
                 elif key.fd == errors:
                     complaint = (complaint + data)[-_ERROR_TAIL:]
                 elif key.fd == output:
-                    *lines, pending = (pending + data).split(b"\n")
+                    whole, _, pending = (pending + data).rpartition(b"\n")
                     unanswered += len(data)
-                    for line in filter(None, map(_text, lines)):
-                        yield line
+                    if lines := _lines(whole):
+                        yield lines
+                        if len(data) < _TRICKLE and not terminal and next(reads) > _PROMPT:
+                            time.sleep(_GATHERING)
                         deadline, unanswered, silent = time.monotonic() + timeout, 0, False
                     if unanswered > _LONGEST_LINE:
                         raise Stopped("it flooded its output")
-        if status or (silent and not _text(pending)):
+        if status or (silent and not _lines(pending)):
             _raise_for_ending(status or 0, complaint)
-        yield from filter(None, [_text(pending)])
+        yield from filter(None, [_lines(pending)])
 
 
 def _terminal() -> tuple[int, int]:
@@ -136,18 +166,22 @@ def _terminal() -> tuple[int, int]:
     return ours, theirs
 
 
-def _text(line: bytes) -> str:
-    return _ESCAPES.sub(b"", line).decode("utf-8-sig", "replace").strip()
+def _lines(output: bytes) -> list[str]:
+    text = _ESCAPES.sub(b"", output).decode("utf-8-sig", "replace")
+    return list(filter(None, map(str.strip, text.split("\n"))))
 
 
 def _raise_for_ending(status: int, complaint: bytes) -> None:
-    said = [_text(line) for line in complaint.splitlines() if line.strip()]
+    said = _lines(complaint)
     if missing := missing_from_program(status, said):
         raise InputError(f"the program is not set up to run: {excerpt(missing, 200)}")
+    last = next(filter(_ERROR.search, reversed(said)), said[-1]) if said else None
+    saying = f", saying '{excerpt(last, 120)}'" if last else ""
     if status:
         how = f"exit status {status}" if status > 0 else signal.strsignal(-status)
-        saying = f", saying '{excerpt(said[-1], 120)}'" if said else ""
-        raise Stopped(f"it crashed: {how or f'signal {-status}'}{saying}", crashed=True)
+        raise Stopped(f"it crashed: {how or f'signal {-status}'}{saying}", status=status)
+    if said:
+        raise Stopped(f"it printed nothing{saying}", status=0)
 
 
 def _kill(child: Process) -> None:

@@ -20,6 +20,10 @@ SUMMARY_WORDS = "grand total|total|sum|average|avg|std|mean|spread|counts|outsid
 SUMMARY = re.compile(rf"(?i)\W*({SUMMARY_WORDS})\b|#|//")
 
 
+class NoTable(InputError):
+    """The text is something else, such as a message."""
+
+
 class Column(NamedTuple):
     """``cells`` pairs each total with its text. ``block`` names one of several tables in a file.
 
@@ -52,7 +56,7 @@ def read_columns(text: str) -> list[Column]:
             layouts.append(_layout([list(row) for row in zip_longest(*wide, fillvalue="")]))
     best = max(layouts, key=_score)
     if not best.columns:
-        raise InputError("found no table: it needs a column of totals with numbers beside them")
+        raise NoTable("found no table: it needs a column of totals with numbers beside them")
     if best.stray:
         raise InputError(f"cannot read the total in the row '{excerpt(best.stray)}'")
     return best.columns

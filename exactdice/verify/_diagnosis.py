@@ -8,11 +8,14 @@ from math import gcd
 
 from gmpy2 import mpq
 
+from exactdice._api.dice import Dice
 from exactdice._base.digits import abridged
 from exactdice._base.errors import DiceError, excerpt
 from exactdice._base.wording import option
+from exactdice.verify._cases import cases_of
 from exactdice.verify._faults import Fault, faults, right
-from exactdice.verify._printed import exact_text
+from exactdice.verify._mechanic_faults import NO_CAUSE, Replay, explain
+from exactdice.verify._printed import Printed, exact_text
 from exactdice.verify._scales import Outcome, Scale
 
 _USUAL_MODULI = (10**9 + 7, 998244353, 10**9 + 9)
@@ -21,15 +24,17 @@ _UNKNOWN = None, "no known fault reproduces these answers."
 # Dozens of faults are tried, so one may match a few small numbers by luck. It takes this many
 # digits in different answers, or this many answers that differ from the commonest.
 _ENOUGH_DIGITS, _ENOUGH_ANSWERS = 4, 10
+_ENOUGH_CHANCES = 4  # for the few faults of a mechanic, each of which changes most of them
 
 
 def diagnose(outcomes: list[Outcome], scale: Scale) -> tuple[str | None, str]:
     """Give the name of the cause, if the evidence singles one out, and a sentence about it."""
     wrong = [outcome for outcome in outcomes if not outcome.right]
     if plain := _plain_account(outcomes):
-        return None, f"no known fault is needed to explain it: {plain}."
+        named = _of_mechanic(outcomes, scale)  # the right chance for a flat range is a constant
+        return named if named[0] else (None, f"no known fault is needed to explain it: {plain}.")
     if any(outcome.case.dice is None for outcome in wrong):
-        return _UNKNOWN
+        return _of_mechanic(outcomes, scale)
     possible = sum(bool(outcome.case.ways) for outcome in outcomes)
     if possible and all(o.case.mean is None and not o.case.ways for o in wrong):
         return "out-of-range", "out-of-range: it is wrong only where the total is impossible."
@@ -39,12 +44,36 @@ def diagnose(outcomes: list[Outcome], scale: Scale) -> tuple[str | None, str]:
     ordered = sorted(filter(_replayable, outcomes), key=lambda outcome: outcome.right)
     found = _fitting(faults(), ordered, scale) or _fitting(_moduli(wrong, scale), ordered, scale)
     if not found:
-        return _UNKNOWN
+        return _of_mechanic(outcomes, scale)
     if len(found) > 1 or not _is_enough(outcomes):
         rivals = " from ".join(found) if len(found) == 2 else "one from another, or from chance"
         return None, f"no known fault is singled out: it takes more cases to tell {rivals}."
     ((name, explanation),) = found.items()
     return name, f"{name}: {explanation}."
+
+
+def _of_mechanic(outcomes: list[Outcome], scale: Scale) -> tuple[str | None, str]:
+    values = [outcome.number and outcome.number.value for outcome in outcomes]
+    several = scale.unit != "count" and len(values) >= _ENOUGH_CHANCES
+    if None in values or not any(values) or not (several or _is_enough(outcomes)):
+        return _UNKNOWN
+    by_roll: dict[Dice, dict[int, Printed | None]] = {}
+    for case, _, number, _ in sorted(outcomes, key=lambda outcome: outcome.right):
+        by_roll.setdefault(case.roll, {})[case.target or 0] = number
+    means, counts = scale.returns == "mean", scale.unit == "count"
+
+    def fits(replay: Replay, _: Dice) -> bool:
+        return all(
+            scale.accepts(answers[case.target or 0], scale.expected(case))
+            for roll, answers in by_roll.items()
+            for case in cases_of(replay.of(roll), sorted(answers), means, counts)
+        )
+
+    first, answers = next(iter(by_roll.items()))
+    reached = [total for total, number in answers.items() if number and number.value]
+    highest = None if scale.returns in ("mean", "at-most") else max(reached, default=None)
+    name, words = explain(first, highest, fits)
+    return _UNKNOWN if words == NO_CAUSE else (name, words)
 
 
 def _plain_account(outcomes: list[Outcome]) -> str | None:

@@ -10,13 +10,12 @@ from typing import NamedTuple, Unpack
 from exactdice._api.dice import Dice, distribution_of, from_tree, tree_of
 from exactdice._api.functions import as_dice
 from exactdice._base.errors import InputError, NotationError, excerpt
-from exactdice._engine.finite.law import Law
 from exactdice._notation import parse
 from exactdice._plans.meter import paced, spending
 from exactdice._tree import algebra
 from exactdice._tree.nodes import Compare, Modified, Node, Parameter, Pool, walk
 from exactdice.verify._arithmetic import SYMBOLS, Arithmetic
-from exactdice.verify._cases import ORIGINAL_DICE, ORIGINAL_SIDES, Case, as_range
+from exactdice.verify._cases import ORIGINAL_DICE, ORIGINAL_SIDES, Case, as_range, has_counts
 from exactdice.verify._implementations import DEFAULT_TIMEOUT, Options, given_rolls, verified
 from exactdice.verify._printed import exact_text
 from exactdice.verify._programs import Answers
@@ -132,7 +131,7 @@ def _asked(arithmetic: Arithmetic, rolls: list[_Sized], options: Options) -> tup
     if options.get("target") is None and any(None in (w.low, w.high) for w in wholes):
         asked["target"] = _FIRST_TOTALS
     returns = paper.returns if paper else None
-    if not all(isinstance(whole, Law) and whole.total.counted for whole in wholes):
+    if not all(has_counts(each.roll) for each in rolls):
         returns = returns or "probability"
     relations = {each.relation for each in rolls} - {None}
     if paper and not (relations or any(algebra.is_comparison(tree_of(e.roll)) for e in rolls)):

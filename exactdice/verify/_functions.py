@@ -8,9 +8,11 @@ import inspect
 import json
 import os
 import sys
+import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import chain
 from numbers import Rational
 from pathlib import Path
 from typing import Any
@@ -28,65 +30,95 @@ Function = Callable[..., Any]
 
 _LOADING = 30.0  # seconds that importing may take, whatever the timeout for one answer
 
+#: Held by a thread that computes or imports, so that no worker is copied from the midst of that.
+NO_FORK = threading.RLock()
+
 
 def from_function(
     function: Function | str, names: Sequence[str], cases: Sequence[Case], timeout: float
 ) -> Answers:
-    def start(_: int, stdout: int, stderr: int) -> Process:
-        return _Fork(lambda: _serve(function, names, cases), stdout, stderr)
+    def check(call: Function) -> None:
+        if not takes(call, len(names)):
+            raise InputError(
+                f"it takes {inspect.signature(call, follow_wrapped=False)}, and would be given "
+                f"({', '.join(names)}); say what to pass with {option('args=', '--args')}"
+            )
 
-    shown = excerpt(getattr(function, "__name__", str(function)), 200)
-    with closing(output_lines(start, b"", timeout, first=_LOADING)) as lines:
+    def answer(call: Function, case: Case) -> Iterator[str]:
+        result = call(*(getattr(case, name) for name in names))
+        exact = isinstance(result, Rational) and not isinstance(result, bool)
+        yield exact_text(result) if exact else str(result)[:100_000]
+
+    def work(call: Function) -> Iterator[Any]:
+        return chain.from_iterable(_guarded(answer(call, case)) for case in cases)
+
+    answered = 0
+    with closing(forked(function, check, work, timeout)) as messages:
         try:
-            problem = json.loads(next(lines, '"it ended the process"'))
-        except Stopped as stop:
-            problem = stop.cause
-        if problem:
-            raise InputError(f"cannot load '{shown}': {problem}")
-        answered = 0
-        try:
-            for answered, line in enumerate(lines, 1):  # noqa: B007
-                message = json.loads(line)
-                if isinstance(message, str):
-                    raise InputError(f"'{shown}' is not set up to run: {message}")
-                yield Answer(*message)
+            for answered, message in enumerate(messages, 1):  # noqa: B007
+                yield Answer(message) if isinstance(message, str) else Answer(**message)
             if answered < len(cases):
                 yield Answer(cause="it ended the process")
         except Stopped as stop:
             yield Answer(cause=stop.cause)
 
 
-def _serve(function: Function | str, names: Sequence[str], cases: Sequence[Case]) -> Iterator[Any]:
-    """Yield a problem with loading or None, then for each case (text, cause) or what it lacks."""
-    try:
-        call = _load(function) if isinstance(function, str) else function
-        _require_arguments(call, names)
-    except BaseException as error:
-        yield _described(error)
-        return
-    yield None
-    for case in cases:
+def forked(
+    function: Function | str,
+    check: Callable[[Function], None],
+    work: Callable[[Function], Iterator[Any]],
+    timeout: float,
+    cancelled: threading.Event | None = None,
+) -> Generator[Any, None, None]:
+    """Load a function in a worker, ``check`` it, and yield what ``work`` yields there.
+
+    An exception of the function's comes as ``{"cause": ...}``, unless it shows a missing part.
+    """
+
+    def serve() -> Iterator[Any]:
         try:
-            result = call(*(getattr(case, name) for name in names))
-            exact = isinstance(result, Rational) and not isinstance(result, bool)
-            yield exact_text(result) if exact else str(result)[:100_000], None
+            check(call := _load(function) if isinstance(function, str) else function)
         except BaseException as error:
-            described = _described(error)
-            yield described if is_missing_from_function(error) else (None, f"it raised {described}")
+            yield _described(error)
+            return
+        yield None
+        yield from _guarded(work(call))
+
+    def start(_: int, stdout: int, stderr: int) -> Process:
+        with NO_FORK:
+            return _Fork(serve, stdout, stderr)
+
+    shown = excerpt(getattr(function, "__name__", str(function)), 200)
+    with closing(output_lines(start, b"", timeout, first=_LOADING, cancelled=cancelled)) as lines:
+        try:
+            problem = json.loads(next(lines, '"it ended the process"'))
+        except Stopped as stop:
+            problem = stop.cause
+        if problem:
+            raise InputError(f"cannot load '{shown}': {problem}")
+        for message in map(json.loads, lines):
+            if isinstance(message, dict) and "lacks" in message:
+                raise InputError(f"'{shown}' is not set up to run: {message['lacks']}")
+            yield message
 
 
-def _require_arguments(call: Function, names: Sequence[str]) -> None:
+def takes(call: Function, arguments: int) -> bool:
     try:
         signature = inspect.signature(call, follow_wrapped=False)
     except (TypeError, ValueError):
-        return  # some built-in functions have none
+        return True  # some built-in functions have none
+    with suppress(TypeError):
+        return bool(signature.bind(*range(arguments)))
+    return False
+
+
+def _guarded(messages: Iterator[Any]) -> Iterator[Any]:
     try:
-        signature.bind(*names)
-    except TypeError:
-        raise InputError(
-            f"it takes {signature}, and would be given ({', '.join(names)}); "
-            f"say what to pass with {option('args=', '--args')}"
-        ) from None
+        yield from messages
+    except BaseException as error:
+        described = _described(error)
+        missing = is_missing_from_function(error)
+        yield {"lacks": described} if missing else {"cause": f"it raised {described}"}
 
 
 def _described(error: BaseException) -> str:

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
-from typing import TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 from exactdice._api.dice import Dice
 from exactdice._api.functions import as_dice
@@ -15,14 +14,14 @@ from exactdice._base.digits import digits
 from exactdice._base.errors import InputError, excerpt
 from exactdice._base.files import cleaning_up_on_signals
 from exactdice._base.wording import option
-from exactdice.verify._cases import Case, Span, Stage, plain_pool, stages
-from exactdice.verify._child import executable
+from exactdice.verify._cases import Case, Span, Stage, has_counts, plain_pool, stages
+from exactdice.verify._child import Command, as_parts, executable
 from exactdice.verify._judge import judge, validate
 from exactdice.verify._programs import PLACEHOLDER, Answers, one_run, one_run_each
-from exactdice.verify._report import Report
+from exactdice.verify._report import Report, assert_passed
 
 DEFAULT_TIMEOUT = 10.0
-_CLASSIC = ("dice", "sides", "target")
+_CLASSIC, _BY_EXPRESSION = ("dice", "sides", "target"), ("expression", "target")
 
 
 class Options(TypedDict, total=False):
@@ -43,25 +42,32 @@ class Options(TypedDict, total=False):
     budget: BudgetLike
 
 
-def program(command: Sequence[str | os.PathLike[str]], **options: Unpack[Options]) -> Report:
+def program(
+    command: Command, *, args: Sequence[str] | str | None = None, **options: Unpack[Options]
+) -> Report:
     """Check an executable, which is started with no shell.
 
     With ``{dice}``, ``{sides}``, ``{target}`` or ``{expression}`` in an argument it runs once for
-    each case. Otherwise it runs once, reads lines ``dice sides target``, and answers each.
+    each case. Otherwise it runs once, and answers each line that it reads. ``args`` names what a
+    line holds: by default ``dice sides target`` for plain pools, and else ``expression target``.
     """
-    parts = [
-        os.fspath(p) for p in ([command] if isinstance(command, str | os.PathLike) else command)
-    ]
-    if not parts:
-        raise InputError("give the program to check, after --")
+    parts = as_parts(command)
     used = [name for part in parts for name in PLACEHOLDER.findall(part)]
+    if used and args:
+        raise InputError(
+            f"{option('args=', '--args')} is for a program that reads lines, and this one is given "
+            f"{{{used[0]}}}"
+        )
+    plain = all(map(plain_pool, _rolls(options)))
+    names = _arguments(args, _CLASSIC if plain else _usual(_BY_EXPRESSION, options))
 
     def answers(cases: list[Case], timeout: float) -> Answers:
         if used:
             return one_run_each(parts, cases, timeout)
-        return one_run(executable(parts), cases, timeout)
+        return one_run(executable(parts), names, cases, timeout)
 
-    return verified(answers, used or _CLASSIC, ["program"], ["--", *parts], options)
+    before = ["program", *(["--args", ",".join(names)] if args or not (used or plain) else [])]
+    return verified(answers, used or names, before, ["--", *parts], options)
 
 
 def function(
@@ -76,13 +82,7 @@ def function(
     """
     from exactdice.verify._functions import from_function
 
-    default = ("expression", "target") if _rolls(options) else _CLASSIC
-    listed = args.replace(",", " ").split() if isinstance(args, str) else args
-    names = listed or (default[:-1] if options.get("returns") == "mean" else default)
-    if unknown := [name for name in names if name not in (*_CLASSIC, "expression")]:
-        raise InputError(
-            f"unknown argument '{excerpt(unknown[0])}': use dice, sides, target or expression"
-        )
+    names = _arguments(args, _usual(_BY_EXPRESSION if _rolls(options) else _CLASSIC, options))
     before = None
     if isinstance(implementation, str):
         before = ["function", implementation, *(["--args", ",".join(names)] if args else [])]
@@ -103,9 +103,20 @@ def assert_correct(
 ) -> None:
     """Fail a test, with the whole report as its message, unless ``function`` passes."""
     __tracebackhide__ = True
-    report = function(implementation, args=args, **options)
-    if not report.passed:
-        raise AssertionError(report.text())
+    assert_passed(function(implementation, args=args, **options))
+
+
+def _usual(names: Sequence[str], options: Options) -> Sequence[str]:
+    return names[:-1] if options.get("returns") == "mean" else names
+
+
+def _arguments(args: Sequence[str] | str | None, default: Sequence[str]) -> Sequence[str]:
+    names = (args.replace(",", " ").split() if isinstance(args, str) else args) or default
+    if unknown := [name for name in names if name not in (*_CLASSIC, "expression")]:
+        raise InputError(
+            f"unknown argument '{excerpt(unknown[0])}': use dice, sides, target or expression"
+        )
+    return names
 
 
 def verified(
@@ -119,13 +130,14 @@ def verified(
     naming: Callable[[Case], dict[str, object]] = lambda _: {},
 ) -> Report:
     """Judge the answers to the cases that are ``wanted``. ``naming`` amends the options of one."""
-    if unknown := options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"unknown option {unknown.pop()!r}")
-    returns, mod = options.get("returns", "count"), options.get("mod")
-    timeout, rolls = options.get("timeout", DEFAULT_TIMEOUT), _rolls(options)
+    validate_names(options, Options)
+    timeout, rolls, mod = timeout_of(options), _rolls(options), options.get("mod")
+    if not (
+        "returns" in options or mod or all(has_counts(r, options.get("budget")) for r in rolls)
+    ):
+        options = options | {"returns": "probability"}
+    returns = options.get("returns", "count")
     validate(returns, mod)
-    if not timeout > 0:
-        raise InputError("the timeout must be more than zero")
     if {"dice", "sides"} & set(inputs):
         _require_pools(rolls, before[0] if before else "function")
     search = stages(
@@ -156,7 +168,18 @@ def verified(
         return judge(search, given, returns, mod, reproduce)
 
 
-def given_rolls(options: Options) -> Iterator[str | Dice]:
+def validate_names(options: Mapping[str, Any], known: type) -> None:
+    if unknown := options.keys() - known.__annotations__.keys():
+        raise TypeError(f"unknown option {unknown.pop()!r}")
+
+
+def timeout_of(options: Mapping[str, Any]) -> float:
+    if not (timeout := float(options.get("timeout", DEFAULT_TIMEOUT))) > 0:
+        raise InputError("the timeout must be more than zero")
+    return timeout
+
+
+def given_rolls(options: Mapping[str, Any]) -> Iterator[str | Dice]:
     for some in options.get("expression"), options.get("expressions"):
         yield from [some] if isinstance(some, str | Dice) else some or ()
 

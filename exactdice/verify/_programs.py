@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import threading
 from collections import deque
@@ -11,6 +10,7 @@ from contextlib import closing
 from itertools import islice
 
 from exactdice._base.digits import digits
+from exactdice._base.machine import cores
 from exactdice.verify._cases import Case
 from exactdice.verify._child import Starter, Stopped, executable, output_lines
 from exactdice.verify._scales import Answer
@@ -41,7 +41,7 @@ def one_run_each(command: Sequence[str], cases: Sequence[Case], timeout: float) 
             raise Stopped("it flooded its output")
         return _answer(" ".join(lines)) if lines else Answer(cause="it printed nothing")
 
-    workers, remaining = os.cpu_count() or 1, iter(cases)
+    workers, remaining = cores(), iter(cases)
     with ThreadPoolExecutor(workers) as executor:
         try:
             running = deque(executor.submit(run, case) for case in islice(remaining, 2 * workers))
@@ -58,12 +58,10 @@ def one_run_each(command: Sequence[str], cases: Sequence[Case], timeout: float) 
             executor.shutdown(cancel_futures=True)
 
 
-def one_run(start: Starter, cases: Sequence[Case], timeout: float) -> Answers:
+def one_run(start: Starter, names: Sequence[str], cases: Sequence[Case], timeout: float) -> Answers:
     """Send every case at once and close the input, so that the program need not flush."""
-    lines = [
-        " ".join(argument(case, name) for name in ("dice", "sides", "target")).encode() + b"\n"
-        for case in cases
-    ]
+    words = (" ".join(argument(case, name) for name in names).split() for case in cases)
+    lines = [" ".join(each).encode() + b"\n" for each in words]
 
     def run(chunk: list[bytes]) -> Generator[str, None, None]:
         with closing(output_lines(start, b"".join(chunk), timeout, terminal=True)) as output:

@@ -51,12 +51,14 @@ _TITLE_TAILS = {
 class Truth(NamedTuple):
     """For each total, the chance of it and the chance of less.
 
-    A roll may have no number of ``outcomes``. ``stated`` is the one that the file gives.
+    A roll may have no number of ``outcomes``. ``stated`` is the one that the file gives. With
+    ``weights``, counts may be out of any number.
     """
 
     chances: Mapping[int, tuple[mpq, mpq]]
     outcomes: int | None
     stated: int | None = None
+    weights: bool = False
 
     def value(self, total: int, kind: str, tail: str) -> mpq | None:
         at, below = self.chances[total]
@@ -138,7 +140,8 @@ def readings(
 
 def _out_of(column: Column, cells: list[Cell | None], truth: Truth, tail: str) -> int | None:
     """Give what counts are out of, where that need not be the roll's own number of outcomes."""
-    if truth.stated or (truth.outcomes and not re.search(_WEIGHTS, column.title, re.I)):
+    weights = truth.weights or re.search(_WEIGHTS, column.title, re.I)
+    if truth.stated or (truth.outcomes and not weights):
         return truth.stated
     ratios = Counter(
         cell.number.value / chance

@@ -26,14 +26,40 @@ class Failure(NamedTuple):
     def describe(self, *, full: bool = False) -> str:
         number, text = (digits, printable) if full else (abridged, excerpt)
         total = "" if self.target is None else number(self.target)
-        where = " = ".join(filter(None, [self.expression, total]))
+        where = " = ".join(filter(None, [self.expression, total])) or "the rolls"
         got = [] if self.got is None else [f"got {text(self.got)}"]
         parts = [f"expected {text(self.expected)}", *got]
         return f"{where}: {', '.join(parts)}" + (f" ({self.cause})" if self.cause else "")
 
+    def as_dict(self) -> dict[str, Any]:
+        shown = {k: v for k, v in self._asdict().items() if v is not None or k in ("target", "got")}
+        return shown | {"target": None if self.target is None else digits(self.target)}
+
+
+class Result(NamedTuple):
+    """How one expression of a suite went. ``spelling`` is what the program was given for it.
+
+    ``checked`` counts its rolls or its cells.
+    """
+
+    expression: str
+    verdict: Verdict | Literal["unsupported"]
+    diagnosis: str | None
+    summary: str
+    spelling: str
+    checked: int = 0
+    smallest: Failure | None = None
+
+    def name(self) -> str:
+        same = self.spelling in (self.expression, "")
+        return excerpt(self.expression, 40) + ("" if same else f" as {excerpt(self.spelling, 40)}")
+
 
 class Report(Frozen):
-    """``notes`` holds what was assumed and how far the subject was right."""
+    """``notes`` holds what was assumed and how far the subject was right.
+
+    The report on a suite has ``results``, and ``checked`` and ``failed`` count its expressions.
+    """
 
     verdict: Verdict
     checked: int
@@ -43,6 +69,7 @@ class Report(Frozen):
     diagnosis: str | None = None
     notes: tuple[str, ...] = ()
     reproduce: str | None = None
+    results: tuple[Result, ...] = ()
 
     @property
     def passed(self) -> bool:
@@ -51,6 +78,10 @@ class Report(Frozen):
     def text(self, *, full: bool = False, quiet: bool = False) -> str:
         """``full`` shows every digit of a long number. ``quiet`` leaves out the notes."""
         lines = [f"{self.verdict.upper()}: {self.summary}"]
+        width = max((len(result.name()) for result in self.results), default=0)
+        for result in self.results:
+            verdict = "FAIL" if result.verdict == "fail" else result.verdict
+            lines.append(f"  {result.name():<{width}}  {verdict}: {result.summary}")
         lines += [f"  smallest: {self.smallest.describe(full=full)}"] if self.smallest else []
         for note in () if quiet else self.notes:
             lines += textwrap.wrap(note, 100, initial_indent="  ", subsequent_indent="    ")
@@ -59,15 +90,19 @@ class Report(Frozen):
 
     def as_dict(self) -> dict[str, Any]:
         """Give the keys and values of ``--format json``."""
-        data = {field: getattr(self, field) for field in self.__match_args__}
-        if self.smallest:
-            target = self.smallest.target
-            data["smallest"] = {
-                key: value
-                for key, value in self.smallest._asdict().items()
-                if value is not None or key in ("target", "got")
-            } | {"target": None if target is None else digits(target)}
-        return data | {"notes": list(self.notes)}
+        data: dict[str, Any] = {field: getattr(self, field) for field in self.__match_args__}
+        results = [
+            each._asdict() | {"smallest": each.smallest and each.smallest.as_dict()}
+            for each in data.pop("results")
+        ]
+        data |= {"smallest": self.smallest and self.smallest.as_dict(), "notes": list(self.notes)}
+        return data | {"results": results} if results else data
+
+    def junit(self, name: str = "exactdice verify") -> str:
+        """Write it as JUnit XML, for a CI server: one test case, or one for each expression."""
+        from exactdice.verify._junit import as_junit
+
+        return as_junit(self, name)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a report has three verdicts and no truth value: use report.passed")
@@ -79,3 +114,9 @@ class Report(Frozen):
         from html import escape
 
         return f"<pre>{escape(self.text())}</pre>"
+
+
+def assert_passed(report: Report) -> None:
+    __tracebackhide__ = True
+    if not report.passed:
+        raise AssertionError(report.text())

@@ -7,8 +7,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import islice
 from math import sqrt
 from operator import index
 
@@ -20,12 +19,18 @@ from exactdice._base.budget import BudgetLike
 from exactdice._base.digits import abridged
 from exactdice._base.errors import InputError, excerpt
 from exactdice._base.ratio import Ratio
-from exactdice._display.histogram import bin_chances, choose_bins
-from exactdice._display.summary import summarise
 from exactdice._plans.meter import spending
 from exactdice._tree.algebra import as_sum
 from exactdice._tree.nodes import Modified, Node, Pool, walk
 from exactdice.verify._chi_square import LEVEL, Bin, detectable, p_value, pooled
+from exactdice.verify._expectations import (
+    COARSEST,
+    Edges,
+    cell_chances,
+    possibility,
+    ranges_and_tails,
+)
+from exactdice.verify._mechanic_faults import NO_CAUSE, Replay, explain
 from exactdice.verify._printed import exact_text
 from exactdice.verify._report import Failure, Report
 from exactdice.verify._roll_columns import Subject
@@ -33,11 +38,8 @@ from exactdice.verify._roll_files import Rolls, read_rolls
 from exactdice.verify._roll_layouts import LAYOUTS
 from exactdice.verify._text_files import Source, open_text, shown
 
-Edges = Sequence[tuple[int, int]]
-
-_MOST_BINS = 1000
 _MOST_ROLLS = 10**100  # in a tally; the test is done in floating point
-_COARSEST = 0.25  # a sample that could miss a squared effect size above this is too small to pass
+_MOST_TOTALS = 5000  # different ones, that are kept to look for a cause
 
 
 def rolls(
@@ -70,7 +72,8 @@ def rolls(
             given = Rolls(_batched(file))
         else:
             raise InputError("a column or a layout applies only to a file")
-        observed, impossible = _counted(given.batches, edges, subject.is_possible)
+        seen: Counter[int] = Counter()
+        observed, impossible = _counted(_noting(given.batches, seen), edges, subject.is_possible)
     if impossible is not None:
         report = impossible
     elif not any(observed):
@@ -81,6 +84,8 @@ def rolls(
         report = _exactly(roll, observed, sum(observed), budget)
     else:
         report = _statistically(_pooled(edges, tails, observed), sum(observed))
+    if report.failed and not report.diagnosis and len(seen) <= _MOST_TOTALS:
+        report = _explained(report, roll, seen, exhaustive)
     return report._replace(notes=(given.how, *report.notes)) if given.how else report
 
 
@@ -90,8 +95,29 @@ def _bins(roll: Dice, exhaustive: bool, budget: BudgetLike) -> tuple[Edges, Sequ
         bits, rows = law_of(roll).bits, listing_of(roll)
         rows.require(rows.size * 1e-5, rows.size * (400 + bits))
         return [(row.value, row.value) for row in rows], []
-    bins = choose_bins([roll], [summarise(roll, budget, None)], _MOST_BINS)
-    return bins.edges, bin_chances(roll, bins, "at-most").within()
+    return ranges_and_tails(roll, budget)
+
+
+def _noting(batches: Iterator[Counter[int]], seen: Counter[int]) -> Iterator[Counter[int]]:
+    for batch in batches:
+        if len(seen) <= _MOST_TOTALS:
+            seen.update(batch)
+        yield batch
+
+
+def _explained(report: Report, roll: Dice, seen: Counter[int], exhaustive: bool) -> Report:
+    def fits(_: Replay, faulty: Dice) -> bool:
+        edges, tails = _bins(faulty, exhaustive, None)
+        observed, impossible = _counted(iter([seen]), edges, possibility(faulty, None))
+        if impossible is not None:
+            return False
+        if exhaustive:
+            return _exactly(faulty, observed, seen.total(), None).passed
+        return _statistically(_pooled(edges, tails, observed), seen.total()).passed
+
+    name, words = explain(roll, max(seen), fits)
+    notes = (f"Cause: {words}",) * (words != NO_CAUSE) + report.notes
+    return report._replace(diagnosis=name, notes=notes)
 
 
 def _batched(totals: Iterable[int]) -> Iterator[Counter[int]]:
@@ -125,8 +151,7 @@ def _counted(
 
 def _pooled(edges: Edges, tails: Sequence[Ratio], observed: list[int]) -> list[Bin]:
     size = sum(observed)
-    steps = pairwise([Ratio(0), *tails[:-1], Ratio(1)])  # the outer bins take the far tails
-    expected = (size * float(after - before) for before, after in steps)
+    expected = (size * chance for chance in cell_chances(tails))
     cells = (Bin(*e, seen, mean) for e, seen, mean in zip(edges, observed, expected, strict=True))
     return pooled(cell for cell in cells if cell.expected or cell.observed)
 
@@ -136,7 +161,7 @@ def _subject(roll: Dice, budget: BudgetLike) -> Subject:
     low, high = whole.low, whole.high
     added = all(times == 1 and isinstance(term, Pool) for times, term in tree.terms)
     return Subject(
-        _possibility(roll, budget),
+        possibility(roll, budget),
         lambda total: (low is None or low <= total) and (high is None or total <= high),
         sum(_dice_in(term) for _, term in tree.terms),
         tree.constant if added else None,
@@ -147,17 +172,6 @@ def _dice_in(term: Node) -> int:
     if isinstance(term, Modified):
         return term.pool.dice
     return sum(node.dice for node in walk(term) if isinstance(node, Pool))
-
-
-def _possibility(roll: Dice, budget: BudgetLike) -> Callable[[int], bool]:
-    whole = distribution_of(roll)
-    if whole.low is None or whole.high is None:
-        return lru_cache(maxsize=50_000)(lambda total: bool(roll.pmf(total, budget=budget)))
-    if (law := whole.finite()).gapless:
-        return lambda total: law.clip(total, total) == (total, total)
-    if law.table().seconds < 1:
-        law.table().within()  # the law keeps it, which makes each count a look-up
-    return lru_cache(maxsize=50_000)(lambda total: bool(law.count(total).within(budget)))
 
 
 def _exactly(roll: Dice, observed: list[int], size: int, budget: BudgetLike) -> Report:
@@ -201,8 +215,8 @@ def _statistically(bins: list[Bin], size: int) -> Report:
     if chance < LEVEL:
         failure = Failure(excess.first, f"{excess.expected:.1f}", str(excess.observed))
         return Report("fail", size, 1, f"{size:,} rolls do not fit the dice", failure, notes=notes)
-    if shift > _COARSEST * size:
-        summary = f"{size:,} rolls are too few; give at least {2 * shift / _COARSEST:,.0f}"
+    if shift > COARSEST * size:
+        summary = f"{size:,} rolls are too few; give at least {2 * shift / COARSEST:,.0f}"
         return Report("inconclusive", size, 0, summary, notes=notes)
     return Report("pass", size, 0, f"{size:,} rolls fit the dice", notes=notes)
 

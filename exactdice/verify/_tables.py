@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
 
 from gmpy2 import mpq
 
@@ -14,10 +16,12 @@ from exactdice._base.budget import BudgetLike
 from exactdice._base.errors import DiceError, InputError, TooExpensive, excerpt
 from exactdice._base.ratio import as_mpq
 from exactdice._base.wording import option
+from exactdice._display import numbers
 from exactdice._plans import cost
 from exactdice._plans.meter import require, spending
 from exactdice.verify._cells import read_total
 from exactdice.verify._columns import Column, read_columns
+from exactdice.verify._mechanic_faults import NO_CAUSE, Replay, explain
 from exactdice.verify._printed import exact_text
 from exactdice.verify._readings import TAILS, UNITS, Reading, Truth, readings, title_units
 from exactdice.verify._report import Failure, Report
@@ -27,6 +31,8 @@ _LARGEST_FILE = 50_000_000
 _PLAUSIBLE = 0.5  # a reading must make this share of the cells right to be a real alternative
 _MARKS = {None: None, "point": ".", "comma": ","}
 _LISTED = 8
+_MOST_REPLAYED = 3000  # cells
+_MISSING = "this total is missing"
 _DENOMINATOR = re.compile(r"with denominator ([0-9]+)")  # the caption of icepool's tables
 
 
@@ -50,34 +56,88 @@ def table(
     ``low`` or ``high`` every one in that range.
     """
     roll = as_dice(roll, dialect)
-    for value, allowed in ((cells, UNITS), (cumulative, TAILS), (decimal, ("point", "comma"))):
-        if value is not None and value not in allowed:
-            raise InputError(f"'{excerpt(value)}' is not one of {', '.join(allowed)}")
+    choices = Choices(cells, cumulative, decimal, column, low, high, dialect)
+    choices.validate()
     with open_text(file) as stream:
         text = stream.read(_LARGEST_FILE + 1)
     if len(text) > _LARGEST_FILE:
         raise TooExpensive(f"{shown(file)} is over the limit of {_LARGEST_FILE:,} characters")
-    with spending(budget):
-        require(2e-4 * text.count("\n") + 4e-7 * len(text), 30 * len(text), "check a slice")
-        columns = _chosen(
-            read_columns(text), roll, None if column is None else str(column), dialect
-        )
-        listed = {total for each in columns for total, _ in each.cells}
-        truth, possible = _truth(roll, listed, low, high)
-    if stated := _DENOMINATOR.search(text):
-        truth = truth._replace(stated=read_total(stated[1]))
+    return TableCheck(roll, text, choices, budget).report()
 
-    best = [
-        _best(each, readings(each, truth, cells, cumulative, _MARKS[decimal])) for each in columns
-    ]
-    _refuse_strangers(columns, best)
-    missing = []
-    for total in sorted(possible - listed):
-        right = truth._replace(outcomes=best[0].out_of or truth.outcomes).value(
-            total, best[0].unit, best[0].tail
-        )
-        missing.append(Failure(total, exact_text(right or 0), None, cause="this total is missing"))
-    return _report(columns, best, missing)
+
+class Choices(NamedTuple):
+    """How to read a table, where that is not to be worked out."""
+
+    cells: str | None = None
+    cumulative: str | None = None
+    decimal: str | None = None
+    column: str | int | None = None
+    low: int | None = None
+    high: int | None = None
+    dialect: str | None = None
+    weights: bool = False
+
+    def validate(self) -> None:
+        for value, allowed in zip(self[:3], (UNITS, TAILS, ("point", "comma")), strict=True):
+            if value is not None and value not in allowed:
+                raise InputError(f"'{excerpt(value)}' is not one of {', '.join(allowed)}")
+
+
+class TableCheck:
+    def __init__(self, roll: Dice, text: str, choices: Choices, budget: BudgetLike) -> None:
+        self._roll, self._choices = roll, choices
+        stated = _DENOMINATOR.search(text)
+        self._stated = read_total(stated[1]) if stated else None
+        with spending(budget):
+            require(2e-4 * text.count("\n") + 4e-7 * len(text), 30 * len(text), "check a slice")
+            name = None if choices.column is None else str(choices.column)
+            self._columns = columns = _chosen(read_columns(text), roll, name, choices.dialect)
+            self._listed = listed = {total for each in columns for total, _ in each.cells}
+            truth, possible = _truth(roll, listed, choices.low, choices.high)
+            #: The chance of the totals beyond the table, at an end that is open.
+            self.unlisted = _unlisted(roll, listed)
+        best = [_best(each, self._readings(each, truth, choices.weights)) for each in columns]
+        _refuse_strangers(columns, best)
+        truth = truth._replace(outcomes=best[0].out_of or truth.outcomes)
+        rights = {t: truth.value(t, best[0].unit, best[0].tail) for t in sorted(possible - listed)}
+        missing = [Failure(t, exact_text(r or 0), None, cause=_MISSING) for t, r in rights.items()]
+        self._report = _report(columns, best, missing)
+        self.cause = self._explained() if self._report.failed else (None, NO_CAUSE)
+
+    def report(self) -> Report:
+        name, words = self.cause
+        notes = [f"Cause: {words}"] * (words != NO_CAUSE) + list(self._report.notes)
+        if self.unlisted and not self._report.failed:
+            notes.append(f"The roll has no end, and the table {self.leaves_out()}.")
+        return self._report._replace(diagnosis=name, notes=tuple(notes))
+
+    def leaves_out(self) -> str:
+        return f"leaves out a tail of {numbers.decimal(*self.unlisted.as_integer_ratio(), 2)}"
+
+    def _readings(self, column: Column, truth: Truth, weights: bool) -> list[Reading]:
+        cells, cumulative, decimal = self._choices[:3]
+        truth = truth._replace(stated=self._stated, weights=weights)
+        return readings(column, truth, cells, cumulative, _MARKS[decimal])
+
+    def _explained(self) -> tuple[str | None, str]:
+        def fits(_: Replay, faulty: Dice) -> bool:
+            truth, possible = _truth(faulty, self._listed, self._choices.low, self._choices.high)
+            found = (self._readings(column, truth, weights=True) for column in self._columns)
+            return possible <= self._listed and all(
+                any(reading.telling and not reading.failures for reading in each) for each in found
+            )
+
+        cells = self._columns[0].cells
+        if sum(len(column.cells) for column in self._columns) > _MOST_REPLAYED:
+            return None, NO_CAUSE
+        reached = (total for total, text in cells if re.match("[^eE]*[1-9]", text))
+        return explain(self._roll, max(reached, default=None), fits)
+
+
+def _unlisted(roll: Dice, listed: set[int]) -> Fraction:
+    whole = distribution_of(roll)
+    below = roll.at_most(min(listed) - 1) if whole.low is None else Fraction(0)
+    return below + (roll.at_least(max(listed) + 1) if whole.high is None else 0)
 
 
 def _report(columns: list[Column], best: list[Reading], missing: list[Failure]) -> Report:
@@ -100,7 +160,8 @@ def _report(columns: list[Column], best: list[Reading], missing: list[Failure]) 
         return Report("inconclusive", checked, 0, summary, notes=notes)
     digits = list(dict.fromkeys(reading.precision for reading in best if reading.precision))
     how = " and ".join(digits[:2]) if len(digits) < 3 else "each column to the digits below"
-    summary = f"all {checked:,} cells are right, {how or 'exactly'}"
+    cells = f"all {checked:,} cells are" if checked > 1 else "the one cell is"
+    summary = f"{cells} right, {how or 'exactly'}"
     return Report("pass", checked, 0, summary, notes=notes)
 
 
@@ -199,6 +260,6 @@ def _notes(columns: list[Column], best: list[Reading], failures: list[Failure]) 
     if len(totals) > 1:
         more = " and others" if len(totals) > _LISTED else ""
         yield f"The totals at fault are {', '.join(map(str, totals[:_LISTED]))}{more}."
-    if any(failure.cause == "this total is missing" for failure in failures):
+    if any(failure.cause == _MISSING for failure in failures):
         ends = option("low= and high=", "--from and --to")
         yield f"For a table that is meant to be partial, give {ends}."

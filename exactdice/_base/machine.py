@@ -1,0 +1,18 @@
+"""What this process may use of the machine."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import suppress
+from math import ceil
+from pathlib import Path
+
+
+def cores() -> int:
+    """Count the cores that this process may use, within a container's quota too."""
+    found = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        found = min(found, ceil(quota / period))
+    return found

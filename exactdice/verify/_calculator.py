@@ -1,0 +1,97 @@
+"""Verifying a calculator on a suite of expressions."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from typing import Any, Unpack
+
+from exactdice._base.errors import InputError, excerpt
+from exactdice.verify._child import Stopped
+from exactdice.verify._columns import NoTable
+from exactdice.verify._functions import NO_FORK
+from exactdice.verify._mechanic_faults import NO_CAUSE
+from exactdice.verify._report import Report, Result, assert_passed
+from exactdice.verify._suite_runs import (
+    Implementation,
+    Rejected,
+    SuiteOptions,
+    SuiteRun,
+    is_rejection,
+    rejection,
+    result_of,
+)
+from exactdice.verify._suites import Form
+from exactdice.verify._tables import Choices, TableCheck
+
+_MOST_OUTPUT = 20_000_000  # characters
+_MOST_LINES = 200_000
+_MOST_UNLISTED = 0.5  # of the chance of a roll with no end
+
+
+class CalculatorOptions(SuiteOptions, total=False):
+    """These four say how to read the output, as they do for ``table``."""
+
+    cells: str | None
+    cumulative: str | None
+    decimal: str | None
+    column: str | int | None
+
+
+def calculator(implementation: Implementation, **options: Unpack[CalculatorOptions]) -> Report:
+    """Check a program or a function that works out distributions, on every mechanic.
+
+    In a command, ``{expression}`` is replaced, and it prints a table in any form that ``table``
+    reads. A function takes an expression, and gives such text or a mapping from totals to chances
+    or weights.
+    """
+    run = SuiteRun("calculator", implementation, options, CalculatorOptions)
+    names = "cells", "cumulative", "decimal", "column"
+    given: dict[str, Any] = {name: options.get(name) for name in (*names, "dialect")}
+    choices = Choices(**given, weights=True)
+    choices.validate()
+    return run.report(run.results(lambda form: _checked(run, form, choices)), (), names)
+
+
+def assert_calculator(implementation: Implementation, **options: Unpack[CalculatorOptions]) -> None:
+    """Fail a test, with the whole report as its message, unless ``calculator`` passes."""
+    __tracebackhide__ = True
+    assert_passed(calculator(implementation, **options))
+
+
+def _checked(run: SuiteRun, form: Form, choices: Choices) -> Result:
+    lines = _output(run, form)
+    with NO_FORK:
+        try:
+            check = TableCheck(form.roll, "\n".join(lines), choices, run.budget)
+        except NoTable:
+            raise Rejected(f"it says '{excerpt(lines[0], 80)}'") from None
+        except InputError as doubt:
+            return result_of(
+                form, "inconclusive", "; ".join(map(str.strip, str(doubt).split("\n")))
+            )
+    report, (name, words) = check.report(), check.cause
+    verdict, summary = report.verdict, report.summary
+    if verdict == "fail":
+        summary = summary if words == NO_CAUSE else words.removesuffix(".")
+    elif check.unlisted:
+        verdict = "inconclusive" if check.unlisted > _MOST_UNLISTED else verdict
+        summary += f"; it {check.leaves_out()}"
+    return result_of(form, verdict, summary, report.checked, report.smallest, name)
+
+
+def _output(run: SuiteRun, form: Form) -> list[str]:
+    lines: list[str] = []
+    size = 0
+    try:
+        with closing(run.subject.table(run.request(form))) as chunks:
+            for chunk in chunks:
+                lines, size = lines + chunk, size + sum(map(len, chunk))
+                if size > _MOST_OUTPUT or len(lines) > _MOST_LINES:
+                    raise Stopped("it flooded its output")
+    except Stopped as stop:
+        if is_rejection(stop) and len(lines) <= 1:
+            raise rejection(stop) from None
+        raise
+    if not lines:
+        raise Stopped("it printed nothing", status=0)
+    return lines

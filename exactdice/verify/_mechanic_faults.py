@@ -1,0 +1,237 @@
+"""The usual mistakes in a mechanic, each replayed as the roll that it would give."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import count, islice
+from typing import Any, NamedTuple
+
+from exactdice._api.dice import Dice, distribution_of, from_tree, tree_of
+from exactdice._base.errors import DiceError
+from exactdice._base.frozen import Frozen
+from exactdice._plans.meter import spending
+from exactdice._tree import algebra
+from exactdice._tree.die import Die, Run
+from exactdice._tree.faces import score, shifted
+from exactdice._tree.modifiers import Clamp, Explode, Keep, Reroll, Select, kept_ranks
+from exactdice._tree.nodes import Compare, Mapped, Modified, Node, Pool, Rolled, walk
+from exactdice._tree.selectors import Rank, Test, by_value, ranks_of
+from exactdice._tree.stages import Stages, stages
+
+NO_CAUSE = "no known fault reproduces this."
+
+_DEPTH_CUT, _ZERO_BASED, _BOUND = "depth-cut", "zero-based-faces", "bound-off-by-one"
+_USUAL_DEPTHS, _DEEPEST = 20, 200
+_LONGEST_CHAIN = 3000  # totals of one die whose explosions are cut
+_SECONDS = 5.0  # for replaying one fault
+_STRICTER = {">=": ">", "<=": "<"}
+
+
+class Replay(NamedTuple):
+    """A fault, and what it does to any part of a tree that it applies to."""
+
+    name: str
+    explanation: str
+    change: Callable[[Any], Any]
+    depth: int = 0
+
+    def of(self, roll: Dice) -> Dice:
+        return from_tree(_rewritten(tree_of(roll), self.change))
+
+
+def explain(
+    roll: Dice, highest: int | None, fits: Callable[[Replay, Dice], bool]
+) -> tuple[str | None, str]:
+    """Name the one fault that ``fits`` what was seen, which reached ``highest``, and describe it.
+
+    The right rule must be known not to fit.
+    """
+    if any(isinstance(part, Mapped) for part in walk(tree_of(roll))):
+        return None, NO_CAUSE
+
+    def tried(replay: Replay) -> bool | None:
+        """Give None if the fault could not have reached so high."""
+        with suppress(DiceError), spending(_SECONDS):  # as where a reroll would never end
+            if (faulty := replay.of(roll)) == roll:
+                return False
+            top = distribution_of(faulty).high
+            return None if top is not None and highest and top < highest else fits(replay, faulty)
+        return False
+
+    found = [replay for replay in _SLIPS if tried(replay)]
+    deepest = _USUAL_DEPTHS if found else _DEEPEST  # a deep cut looks like no other fault
+    for discarding in False, True:
+        found += _fitting_depths(tried, deepest, discarding=discarding)
+    names = list(dict.fromkeys(replay.name for replay in found))
+    twin = ""
+    if names == [_ZERO_BASED, _BOUND]:  # in a count these are the same, and one is far commoner
+        names, found, twin = names[1:], found[1:], f" ({_ZERO_BASED} would look the same)"
+    if len(names) > 1:
+        return None, f"no known fault is singled out: {' and '.join(names)} each fit."
+    if not names:
+        return None, NO_CAUSE
+    alike = [each.depth for each in found if each.explanation == found[0].explanation]
+    depths = " to ".join(dict.fromkeys(map(str, (alike[0], alike[-1]))))
+    return names[0], f"{names[0]}: {found[0].explanation.format(depths)}{twin}."
+
+
+def _fitting_depths(
+    tried: Callable[[Replay], bool | None], last: int, *, discarding: bool
+) -> list[Replay]:
+    """Go from the least depth that reaches high enough, to the end of those that fit."""
+    what = "a roll that would go deeper is thrown away" if discarding else "no more dice are added"
+    found: list[Replay] = []
+    for depth in count():
+        change = partial(_cut, depth=depth, discarding=discarding)
+        replay = Replay(_DEPTH_CUT, f"explosions stop at depth {{}}, where {what}", change, depth)
+        if (verdict := tried(replay)) is not None:
+            last = min(last, max(2 * depth + 4, _USUAL_DEPTHS))
+        found += [replay] * bool(verdict)
+        if depth >= last or (found and not verdict):
+            break
+    return found
+
+
+def _rewritten(value: Any, change: Callable[[Any], Any]) -> Any:
+    """Apply a change to every part, from the inside out. A pool with modifiers is one part."""
+    if isinstance(value, Modified):
+        value = value._replace(modifiers=_rewritten(value.modifiers, change))
+    elif isinstance(value, Frozen) and not isinstance(value, Die):
+        fields = (getattr(value, field) for field in value.__match_args__)
+        value = type(value)(*(_rewritten(field, change) for field in fields))
+    elif isinstance(value, tuple):
+        return tuple(_rewritten(part, change) for part in value)
+    changed = change(value)
+    return value if changed is None else changed
+
+
+def _faces(change: Callable[[Die], Die]) -> Callable[[Any], Any]:
+    """Change the faces of each die. It still explodes on what should be its highest."""
+
+    def changed(part: Any) -> Any:
+        match part:
+            case Pool(_, die) | Rolled(_, Die() as die) if die.size > 1:
+                return part._replace(die=change(die))
+            case Modified(Pool(dice, die), modifiers) if die.size > 1:
+                top = Test("=", die.high)
+                steps = (
+                    step._replace(test=step.test or top) if isinstance(step, Explode) else step
+                    for step in modifiers
+                )
+                return Modified(Pool(dice, change(die)), tuple(steps))
+        return None
+
+    return changed
+
+
+def _without_top(die: Die) -> Die:
+    *lower, (first, last, weight) = die.runs
+    return Die.of([*lower, Run(first, last - 1, weight)])
+
+
+def _flat(part: Any) -> Node | None:
+    if isinstance(part, Pool) and part.dice > 1:
+        return Pool(1, Die((Run(part.dice * part.die.low, part.dice * part.die.high),)))
+    return None
+
+
+def _multiplied(part: Any) -> Node | None:
+    match part:
+        case Pool(dice, die) if dice > 1:
+            return algebra.scale(dice, Pool(1, die))
+        case Modified(Pool(dice, die), modifiers) if dice > 1:
+            kept = kept_ranks((step for step in modifiers if isinstance(step, Keep)), dice)
+            others = tuple(step for step in modifiers if not isinstance(step, Keep))
+            return algebra.scale(len(kept), Modified(Pool(1, die), others))
+    return None
+
+
+def _other_end(part: Any) -> Any:
+    return part._replace(highest=not part.highest) if isinstance(part, Keep | Rank) else None
+
+
+def _the_dropped(part: Any) -> Any:
+    by_rank = isinstance(part, Keep) or (isinstance(part, Select) and ranks_of(part.test))
+    return part._replace(drop=not part.drop) if by_rank else None
+
+
+def _kept_more(part: Any, *, by: int) -> Keep | None:
+    if not isinstance(part, Keep):
+        return None
+    return part._replace(number=max(0, part.number + (-by if part.drop else by)))
+
+
+def _rerolling(part: Any, *, once: bool) -> Reroll | None:
+    return part._replace(once=once) if isinstance(part, Reroll) else None
+
+
+def _widened(part: Any, *, by: int) -> Any:
+    """Let each bound take in one value more, or one fewer."""
+    match part:
+        case Test(relation, number) if relation != "=":
+            return Test(relation, number + (by if relation[0] == "<" else -by))
+        case Clamp(bound, upper):
+            return Clamp(bound + (by if upper else -by), upper)
+        case Compare(_, relation, _):
+            turned = _STRICTER if by < 0 else {strict: wide for wide, strict in _STRICTER.items()}
+            return part._replace(relation=turned.get(relation, relation))
+    return None
+
+
+def _cut(part: Any, *, depth: int, discarding: bool) -> Node | None:
+    """Let each die of a pool explode at most ``depth`` times."""
+    if not isinstance(part, Modified):
+        return None
+    staged = stages(part.pool.die, part.modifiers)
+    if not (explode := staged.explode) or staged.rest or (explode.kind == "once" and depth):
+        return None
+    after = (*staged.keeps, *staged.scorings)
+    if not explode.kind.startswith("compound") and depth:
+        if staged.keeps:  # its dice stay apart, for which the engine has only the one depth
+            once = explode._replace(kind="once")
+            steps = tuple(once if isinstance(step, Explode) else step for step in part.modifiers)
+            plain = depth == 1 and explode.kind == "separate" and not discarding
+            return part._replace(modifiers=steps) if plain else None
+        after = ()
+    else:
+        staged = staged._replace(scorings=[])
+    if (depth + 1) * (staged.die.high - staged.die.low + 1) > _LONGEST_CHAIN:
+        return None
+    chain = next(islice(_chains(staged, explode, discarding=discarding), depth, None))
+    return Modified(Pool(part.pool.dice, Die.of_weights(chain)), after)
+
+
+def _chains(staged: Stages, explode: Explode, *, discarding: bool) -> Iterator[Counter[int]]:
+    """Yield the weight of each total of one die, with its explosions cut at each depth in turn."""
+    assert explode.test
+    ended: Counter[int] = Counter()
+    going, die, less = Counter({0: 1}), staged.die, 0
+    while True:
+        ended = Counter({total: ways * die.weight for total, ways in ended.items()})
+        before, going = going, Counter()
+        for face, weight in die.faces():
+            worth = score(face - less, staged.scorings)
+            into = going if by_value(explode.test, face) else ended
+            for total, ways in before.items():
+                into[total + worth] += ways * weight
+        yield ended if discarding else ended + going
+        die, less = staged.extra, int(explode.kind.endswith("penetrate"))
+
+
+_SLIPS = [
+    Replay("missing-top-face", "no die ever shows its highest face", _faces(_without_top)),
+    Replay(_ZERO_BASED, "every face is 1 too low", _faces(partial(shifted, by=-1))),
+    Replay("flat-range", "a pool is rolled as one die over its whole range", _flat),
+    Replay("one-die-multiplied", "one die is rolled, and counted for all", _multiplied),
+    Replay("keeps-wrong-end", "it takes the lowest dice for the highest", _other_end),
+    Replay("keeps-wrong-end", "it keeps the dice that it should drop", _the_dropped),
+    Replay("keep-off-by-one", "it keeps one die too many", partial(_kept_more, by=1)),
+    Replay("keep-off-by-one", "it keeps one die too few", partial(_kept_more, by=-1)),
+    Replay("reroll-repeats", "it rerolls again, and should not", partial(_rerolling, once=False)),
+    Replay("reroll-once", "it rerolls only once, and should go on", partial(_rerolling, once=True)),
+    Replay(_BOUND, "a bound takes in one value too few", partial(_widened, by=-1)),
+    Replay(_BOUND, "a bound takes in one value too many", partial(_widened, by=1)),
+]

@@ -1,0 +1,236 @@
+"""Verifying a roller on a suite of expressions, with one error rate for them all."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from fractions import Fraction
+from typing import Unpack
+
+from exactdice._api.chances import as_chance
+from exactdice._base.errors import InputError, excerpt
+from exactdice._base.wording import option
+from exactdice.verify._cells import is_number
+from exactdice.verify._child import Stopped
+from exactdice.verify._evidence import Expectation, Finding, Sample
+from exactdice.verify._expectations import COARSEST
+from exactdice.verify._functions import NO_FORK
+from exactdice.verify._mechanic_faults import NO_CAUSE, explain
+from exactdice.verify._report import Report, Result, assert_passed
+from exactdice.verify._roll_lines import total_of
+from exactdice.verify._subjects import Program, Request
+from exactdice.verify._suite_runs import (
+    Implementation,
+    Rejected,
+    SuiteOptions,
+    SuiteRun,
+    is_rejection,
+    rejection,
+    result_of,
+)
+from exactdice.verify._suites import Form
+
+_RUNS = 1000  # of a fair roller, for one false alarm
+_USUAL_BIAS, _SLOW_BIAS = 0.03, 0.1  # the second is for a program that starts for every roll
+_LEAST_BIAS = 0.0005
+_TRIAL_SHARE = 0.1  # of the chance of a false alarm
+#: Rolls that show a gross fault, and tell which it is. A program that starts for each gives fewer.
+_TRIAL, _SLOW_TRIAL = 1500, 200
+_RESTARTS = 30
+_NOTHING = None, False, None
+_SEPARATORS = str.maketrans("[](),;", "      ")
+_RESULT = re.compile(r"(?:=|->|→)[^\w=−-]*([−-]?[0-9]+)\W*$")
+
+
+class RollerOptions(SuiteOptions, total=False):
+    """``bias`` is the share of the chance, in the wrong place, that must not go unseen."""
+
+    bias: Fraction | float | str | None
+
+
+def roller(implementation: Implementation, **options: Unpack[RollerOptions]) -> Report:
+    """Check a program or a function that rolls dice, on every mechanic.
+
+    In a command, ``{expression}`` and ``{times}`` are replaced, and it prints that many totals.
+    Without ``{times}`` it runs once for each roll. A function takes an expression and gives a
+    total, or takes an expression and a number and gives that many.
+    """
+    run = SuiteRun("roller", implementation, options, RollerOptions)
+    slow = isinstance(run.subject, Program) and not run.subject.batched
+    given = options.get("bias")
+    bias = (_SLOW_BIAS if slow else _USUAL_BIAS) if given is None else float(as_chance(given))
+    if not _LEAST_BIAS <= bias <= COARSEST:
+        raise InputError(f"the bias must be from {_LEAST_BIAS:.2%} to {COARSEST:.0%}")
+    most = COARSEST if given is None else bias
+    results = run.results(lambda form: _Trial(run, form, bias, most, slow=slow).result())
+    return run.report(results, _notes(results, slow=slow), ["bias"])
+
+
+def assert_roller(implementation: Implementation, **options: Unpack[RollerOptions]) -> None:
+    """Fail a test, with the whole report as its message, unless ``roller`` passes."""
+    __tracebackhide__ = True
+    assert_passed(roller(implementation, **options))
+
+
+def _notes(results: list[Result], *, slow: bool) -> Iterator[str]:
+    if any(result.verdict == "pass" for result in results):
+        yield (
+            "A bias is the share of all the chance that lies in the wrong place. The one given "
+            f"would be seen nine times in ten. A fair roller fails at most one run in {_RUNS:,}."
+        )
+    if any(result.verdict == "inconclusive" and result.checked for result in results):
+        faster = ", or pass {times} so that one run gives many rolls" * slow
+        yield f"For more rolls, give more time with {option('budget=', '--budget')}{faster}."
+
+
+class _Trial:
+    """One expression. It aims to see ``bias``, and passes only if it would see ``most``."""
+
+    def __init__(self, run: SuiteRun, form: Form, bias: float, most: float, *, slow: bool) -> None:
+        self._run, self._form, self._most = run, form, most
+        self._deadline, self._enough = run.deadline(), _SLOW_TRIAL if slow else _TRIAL
+        self._answered = False
+        self._odds = _RUNS * len(run.forms) / (1 - _TRIAL_SHARE)
+        with NO_FORK:
+            self._expected = Expectation(form.roll, run.budget)
+            self._planned = self._expected.rolls_for(bias, self._odds)
+            self._needed = self._expected.rolls_for(most, self._odds)
+        if not self._expected.bias_seen_in(1, self._odds):  # there is one total
+            self._planned = self._needed = self._enough // 10
+
+    def result(self) -> Result:
+        try:
+            return self._tested()
+        except Stopped as stop:
+            if not (stop.crashed and self._answered and (wrong := self._between_crashes())):
+                raise
+            return wrong._replace(summary=f"{wrong.summary}; on some rolls {stop.cause}")
+
+    def _between_crashes(self) -> Result | None:
+        """It has failed already. The rolls that it does give may still tell what is wrong."""
+        self._sample, request = Sample(), self._run.request(self._form, self._enough)
+        runs: list[list[int]] = []
+        for _ in range(_RESTARTS):
+            rolls: list[int] = []
+            with suppress(Stopped, Rejected):
+                for batch in _read(self._run, request):
+                    rolls += batch
+            if rolls in runs:  # it starts from the same seed, and these are no new evidence
+                continue
+            runs.append(rolls)
+            self._sample.add(rolls)
+            failure, settled, _ = self._judged(_TRIAL, self._odds, None) if rolls else _NOTHING
+            if settled or self._sample.size > self._enough or time.monotonic() > self._deadline:
+                return failure
+        return None
+
+    def _tested(self) -> Result:
+        """A program may print nothing until it has every roll, so first ask it for only a few."""
+        patience, first = 0.0, None
+        if self._run.subject.batched and self._planned > 2 * _TRIAL:
+            start, odds = time.monotonic(), self._odds * (1 - _TRIAL_SHARE) / _TRIAL_SHARE
+            first, settled = self._tried(self._run.request(self._form, _TRIAL), odds)
+            if first and settled:
+                return first
+            patience = 3 * (time.monotonic() - start) * self._planned / _TRIAL
+        request = self._run.request(self._form, self._planned, patience)
+        return self._tried(request, self._odds)[0] or first or self._passed()
+
+    def _tried(self, request: Request, odds: float) -> tuple[Result | None, bool]:
+        """Give a failure if there is one, and whether more rolls could not tell more about it."""
+        self._sample = sample = Sample()
+        finding, look = None, self._enough
+        with closing(self._rolls(request)) as batches:
+            for batch in batches:
+                sample.add(batch)
+                if sample.size >= request.times:
+                    continue  # to see how the program ends
+                if sample.size >= look:
+                    look = 2 * sample.size
+                    failure, settled, finding = self._judged(request.times, odds, finding)
+                    if settled:
+                        return failure, True
+                spent = time.monotonic() > self._deadline
+                if spent and (sample.size >= _TRIAL or self._enough < _TRIAL):
+                    break
+        return self._judged(request.times, odds, finding)[:2]
+
+    def _judged(
+        self, planned: int, odds: float, earlier: Finding | None
+    ) -> tuple[Result | None, bool, Finding | None]:
+        sample, budget = self._sample, self._run.budget
+        with NO_FORK:
+            if not (finding := self._expected.verdict(sample, planned, odds) or earlier):
+                return _NOTHING
+            name, words = None, "successive rolls are not independent."
+            if not finding.of_order:
+                name, words = explain(
+                    self._form.roll,
+                    max(sample.totals),
+                    lambda _, faulty: Expectation(faulty, budget).fits(sample.totals),
+                )
+        failure = result_of(
+            self._form, "fail", words.removesuffix("."), sample.size, finding.failure, name
+        )
+        return failure, bool(name or words == NO_CAUSE or finding.of_order), finding
+
+    def _passed(self) -> Result:
+        size = self._sample.size
+        if size < self._needed:
+            summary = f"{size:,} rolls are too few, where {self._needed:,} are needed"
+            return result_of(self._form, "inconclusive", summary, size)
+        with NO_FORK:
+            bias = self._expected.bias_seen_in(size, self._odds)
+            reach = self._expected.reach(size, self._odds)
+        summary = f"{size:,} rolls" + f" would show a bias of {bias:.1%}" * bool(bias)
+        summary += "" if reach is None else f", or totals cut off below {reach:,}"
+        return result_of(self._form, "pass", summary, size)
+
+    def _rolls(self, request: Request) -> Generator[list[int], None, None]:
+        """Tell a form that is rejected from a crash on some rolls, by asking for just one more."""
+        try:
+            for batch in _read(self._run, request):
+                self._answered = True
+                yield batch
+        except Stopped as stop:
+            if not self._answered and is_rejection(stop):
+                with suppress(Stopped, Rejected):
+                    self._answered = bool(list(_read(self._run, request._replace(times=1))))
+                if not self._answered:
+                    raise rejection(stop) from None
+            raise
+
+
+def _read(run: SuiteRun, request: Request) -> Iterator[list[int]]:
+    """Yield the totals as they come, and hold each run of the program to its number."""
+    started = False
+    for due, chunks in run.subject.rolls(request):
+        given = 0
+        with closing(chunks):
+            for lines in chunks:
+                totals = _totals(lines, started=started)
+                if (given := given + len(totals)) > due:
+                    raise Stopped(f"it flooded its output: {due:,} rolls were asked for")
+                if totals:
+                    started = True
+                    yield totals
+        if given < due:
+            raise Stopped(f"it printed {given:,} of the {due:,} rolls", status=-1)
+
+
+def _totals(lines: list[str], *, started: bool) -> list[int]:
+    with suppress(ValueError):
+        return list(map(int, lines))
+    found: list[int] = []
+    for line in lines:
+        ending = _RESULT.search(line[-200:])
+        fields = [ending[1]] if ending else line.translate(_SEPARATORS).split()
+        totals = [total for field in fields if (total := total_of(field)) is not None]
+        if len(totals) < len(fields):
+            if not (started or found or all(map(is_number, fields))):
+                raise Rejected(f"it says '{excerpt(line, 80)}'")
+            raise Stopped(f"it printed '{excerpt(line, 80)}', which is no total", status=-1)
+        found += totals
+    return found

@@ -1,0 +1,197 @@
+"""Trying every expression of a suite, several at a time, and the report on them all."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import copy_context
+from typing import Any, TypedDict
+
+from exactdice._api.dice import Dice
+from exactdice._api.functions import as_dice
+from exactdice._base.budget import BudgetLike, as_budget
+from exactdice._base.errors import InputError, TooExpensive, Unsupported
+from exactdice._base.files import cleaning_up_on_signals
+from exactdice._base.machine import cores
+from exactdice.verify._child import Command, Stopped
+from exactdice.verify._functions import Function
+from exactdice.verify._implementations import (
+    DEFAULT_TIMEOUT,
+    given_rolls,
+    timeout_of,
+    validate_names,
+)
+from exactdice.verify._report import Failure, Report, Result, Verdict
+from exactdice.verify._subjects import Callee, Named, Program, Request
+from exactdice.verify._suites import Form, Spelling, Suite, forms
+
+Implementation = Command | Function | Named
+
+
+class SuiteOptions(TypedDict, total=False):
+    """``expression`` and ``expressions`` replace the built-in suite, and so does ``suite``: a file,
+    or its lines. ``spelling`` is a file, or a mapping from our forms to the program's.
+
+    ``progress`` is called with the number of expressions that are done, and of all.
+    """
+
+    expression: str | Dice
+    expressions: Sequence[str | Dice]
+    suite: Suite
+    spelling: Spelling
+    dialect: str | None
+    timeout: float
+    jobs: int | None
+    budget: BudgetLike
+    progress: Callable[[int, int], None]
+
+
+class Rejected(Exception):
+    """The program does not know the form, and says so."""
+
+
+class SuiteRun:
+    """``kind`` is the command's name. Of its own ``known`` options, ``flags`` are spelled again."""
+
+    def __init__(
+        self, kind: str, implementation: Implementation, options: Mapping[str, Any], known: type
+    ) -> None:
+        validate_names(options, known)
+        self._kind, self._options, self._timeout = kind, options, timeout_of(options)
+        self.budget, dialect = options.get("budget"), options.get("dialect")
+        chosen = [as_dice(roll, dialect) for roll in given_rolls(options)]
+        self.forms = forms(chosen, options.get("suite"), options.get("spelling"), dialect)
+        self.subject: Program | Callee
+        if callable(implementation) or isinstance(implementation, Named):
+            self.subject = Callee(implementation)
+        else:
+            self.subject = Program(implementation, several=len(self.forms) > 1)
+        self._workers = min(options.get("jobs") or cores(), len(self.forms))
+        self._cancelled, self._waiting = threading.Event(), len(self.forms)
+        self._end = time.monotonic() + as_budget(self.budget).seconds
+        self._answered = self._hung = False
+        self._lacking: list[InputError] = []
+
+    def request(self, form: Form, times: int = 1, patience: float = 0.0) -> Request:
+        return Request(form.spelling, times, self._timeout + patience, self._cancelled)
+
+    def deadline(self) -> float:
+        """Give the time by which an expression that starts now has had its share of the budget."""
+        now = time.monotonic()
+        return now + (self._end - now) * min(1, self._workers / (self._waiting + 1))
+
+    def results(self, check: Callable[[Form], Result]) -> list[Result]:
+        from concurrent.futures import ThreadPoolExecutor, as_completed
+
+        progress = self._options.get("progress", lambda *_: None)
+        with cleaning_up_on_signals(), ThreadPoolExecutor(self._workers) as executor:
+            try:
+                futures = [
+                    executor.submit(copy_context().run, self._result, form, check)
+                    for form in self.forms
+                ]
+                progress(0, len(futures))
+                for done, future in enumerate(as_completed(futures), 1):
+                    future.result()
+                    progress(done, len(futures))
+            finally:
+                self._cancelled.set()
+                executor.shutdown(cancel_futures=True)
+        if self._lacking and not self._answered:
+            raise self._lacking[0]
+        return [future.result() for future in futures]
+
+    def _result(self, form: Form, check: Callable[[Form], Result]) -> Result:
+        self._waiting -= 1
+        if not form.spelling:
+            return result_of(form, "unsupported", "it has no spelling")
+        if self._hung and not self._answered:
+            return result_of(form, "inconclusive", "not tried, since the program never answers")
+        try:
+            result = check(form)
+        except Rejected as rejection:
+            return result_of(form, "unsupported", str(rejection))
+        except InputError as error:  # if other forms run, it is this one that the program lacks
+            self._lacking.append(error)
+            return result_of(form, "unsupported", str(error).partition(": ")[2])
+        except Stopped as stop:
+            self._hung |= not stop.crashed
+            failure = Failure(None, "an answer", None, cause=stop.cause)
+            return result_of(form, "fail", stop.cause, smallest=failure)
+        except (TooExpensive, Unsupported) as refusal:
+            if len(self.forms) == 1:
+                raise
+            return result_of(form, "inconclusive", str(refusal).splitlines()[0])
+        self._answered = True
+        return result
+
+    def report(self, results: list[Result], notes: Iterable[str], flags: Sequence[str]) -> Report:
+        """``flags`` names the options that change what one expression is held to."""
+        tally = Counter(result.verdict for result in results)
+        ran = tally["pass"] + tally["fail"]
+        verdict: Verdict = "pass" if ran and not tally["inconclusive"] else "inconclusive"
+        summary = f"{_expressions(ran)} right" if ran else "no expression could be judged"
+        failures = [result for result in results if result.verdict == "fail"]
+        if failures:
+            verdict, summary = (
+                "fail",
+                f"{len(failures)} of {_expressions(ran, len(failures))} wrong",
+            )
+        others = (f"; {tally[v]} {v}" for v in ("inconclusive", "unsupported") if tally[v])
+        return Report(
+            verdict,
+            ran,
+            len(failures),
+            summary + "".join(others),
+            failures[0].smallest if failures else None,
+            next(filter(None, (result.diagnosis for result in failures)), None),
+            tuple(notes),
+            self._reproduce(failures[0].expression, flags) if failures else None,
+            tuple(results),
+        )
+
+    def _reproduce(self, expression: str, flags: Sequence[str]) -> str | None:
+        """Spell the command for one expression, unless it needs an object that only Python has."""
+        names = ("dialect", "suite", "spelling", "timeout", *flags)
+        given = {name: value for name in names if (value := self._options.get(name)) is not None}
+        if self._timeout == DEFAULT_TIMEOUT:
+            given.pop("timeout", None)
+        plain = all(isinstance(value, str | int | float | os.PathLike) for value in given.values())
+        if not (plain and self.subject.words):
+            return None
+        words = (word for name, value in given.items() for word in (f"--{name}", str(value)))
+        command = ["exactdice", "verify", self._kind, "--expression", expression, *words]
+        return shlex.join([*command, *self.subject.words])
+
+
+def result_of(
+    form: Form,
+    verdict: Any,
+    summary: str,
+    checked: int = 0,
+    smallest: Failure | None = None,
+    diagnosis: str | None = None,
+) -> Result:
+    expression = form.roll.expression
+    smallest = smallest and smallest._replace(expression=expression)
+    return Result(expression, verdict, diagnosis, summary, form.spelling, checked, smallest)
+
+
+def is_rejection(stop: Stopped) -> bool:
+    """A program that ends by itself, and not by a signal, may only be saying no."""
+    return stop.status is not None and 0 <= stop.status < 128
+
+
+def rejection(stop: Stopped) -> Rejected:
+    cause = re.sub(r"^it crashed: .*?, saying '(\w+\.(?=\w))*", "it says '", stop.cause)
+    return Rejected(cause.removeprefix("it crashed: "))
+
+
+def _expressions(number: int, subject: int | None = None) -> str:
+    verb = "is" if (subject or number) == 1 else "are"
+    return f"{number:,} expression{'s' * (number != 1)} {verb}"
