@@ -9,6 +9,8 @@ Ratio(48679795, 84934656)
 Ratio(25, 2)
 """
 
+from typing import TYPE_CHECKING
+
 from exactdice._api.bounds import certified_probability
 from exactdice._api.dice import Dice, dice
 from exactdice._api.functions import count, probability
@@ -29,18 +31,37 @@ from exactdice._base.errors import (
 from exactdice._base.ratio import Ratio
 from exactdice._certified import Bounds
 
+if TYPE_CHECKING:
+    from exactdice._api.chains import Chain, chain
+    from exactdice._api.grid import Cell, grid
+    from exactdice._api.outcomes import Outcomes, joint, outcomes
+    from exactdice._api.pools import Deck, Pool, deck, fold, pool
+
 __version__ = "0.1.0"
 
 _pickled_names.register()
 
+#: Loaded when they are first used, so that a plain question starts no later for them.
+_LATER = {
+    "chains": ("Chain", "chain"),
+    "grid": ("Cell", "grid"),
+    "outcomes": ("Outcomes", "joint", "outcomes"),
+    "pools": ("Deck", "Pool", "deck", "fold", "pool"),
+}
+
 __all__ = [
     "Bounds",
     "Budget",
+    "Cell",
+    "Chain",
     "CheckFailed",
+    "Deck",
     "Dice",
     "DiceError",
     "InputError",
     "NotationError",
+    "Outcomes",
+    "Pool",
     "Ratio",
     "Row",
     "Solution",
@@ -48,9 +69,29 @@ __all__ = [
     "TooExpensive",
     "Unsupported",
     "certified_probability",
+    "chain",
     "count",
+    "deck",
     "dice",
     "digits",
+    "fold",
+    "grid",
+    "joint",
+    "outcomes",
+    "pool",
     "probability",
     "solve",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        from importlib import import_module
+
+        for module, names in _LATER.items():
+            if name in names:
+                return getattr(import_module(f"exactdice._api.{module}"), name)
+        raise AttributeError(f"module 'exactdice' has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

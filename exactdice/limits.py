@@ -16,7 +16,7 @@ from math import comb
 from types import MappingProxyType
 from typing import NamedTuple
 
-from exactdice._api.functions import count, pool
+from exactdice._api.functions import count, plain_dice
 from exactdice._base.errors import InputError, excerpt
 from exactdice._kernels.search import first_true
 
@@ -72,7 +72,7 @@ def first_overflow(sides: int, type: str = "int64", quantity: str = "count") -> 
         raise InputError(f"unknown number type '{excerpt(type)}': use one of {', '.join(TYPES)}")
     if quantity not in _QUANTITIES:
         raise InputError(f"unknown quantity '{excerpt(quantity)}': use total, count or term")
-    if pool(1, sides).total() == 1:
+    if plain_dice(1, sides).total() == 1:
         return None
     measure, largest = _QUANTITIES[quantity], TYPES[type]
 

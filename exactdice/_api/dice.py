@@ -2,37 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from fractions import Fraction
 from numbers import Integral
 from operator import index
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, overload
 
 from exactdice._api.chances import as_chance
 from exactdice._api.listing import Cumulative, Listing, listing
 from exactdice._api.table import Table
 from exactdice._base.budget import BudgetLike
 from exactdice._base.errors import InputError, TooExpensive, Unsupported, excerpt
+from exactdice._base.frozen import Immutable
 from exactdice._base.ratio import Ratio, as_mpq, as_ratio
 from exactdice._base.wording import option
 from exactdice._certified import quantile
 from exactdice._engine.compile.compiler import Compiler
-from exactdice._engine.compile.soundness import screen
+from exactdice._engine.compile.soundness import screen, screen_whole
 from exactdice._engine.distribution import NO_COUNTS, Distribution
 from exactdice._engine.finite.law import Law
 from exactdice._engine.sums.modular import count_modulo
 from exactdice._notation import in_words, read, spell
-from exactdice._plans.meter import spending
+from exactdice._plans import cost
+from exactdice._plans.meter import paced, require, spending
 from exactdice._plans.plan import Plan, cheapest
 from exactdice._tree import algebra
-from exactdice._tree.nodes import Compare, Mapped, Node, Relation, walk
+from exactdice._tree.nodes import Compare, Mapped, Node, Relation, Supplied, sort_of, walk
+
+if TYPE_CHECKING:
+    from exactdice._api.outcomes import Outcomes
 
 T = TypeVar("T")
+
+Faces = Mapping[int, Any] | Iterable[int]
 
 _CHEAPER = "fewer dice or sides; the mean and variance of a plain sum come at once"
 
 
-class Dice:
+class Dice(Immutable):
     """An immutable roll: parsed when it is made, and computed when it is asked a question.
 
     Make one with ``dice``. Every operand of ``+``, ``-``, ``*``, ``//``, ``%`` and ``@`` is an
@@ -48,12 +55,17 @@ class Dice:
     _dialect: str | None = None
     _remarks: tuple[str, ...] = ()
 
-    def __init__(self, expression: str, *, dialect: str | None = None) -> None:
+    def __init__(self, expression: str | Faces, *, dialect: str | None = None) -> None:
         if not isinstance(expression, str):
-            raise TypeError(f'expected notation such as "3d6", not {type(expression).__name__}')
+            from exactdice._api.faces import one_die
+
+            if sort_of(die := one_die(expression)) != "number":
+                raise InputError("the faces of a Dice are integers: for others, use outcomes()")
+            vars(self).update(_node=die, _text=None)
+            return
         node, remarks = read(expression, dialect=dialect)
         vars(self).update(_node=node, _text=expression.strip(), _dialect=dialect, _remarks=remarks)
-        screen(walk(self._node))
+        screen_whole(self._node)
 
     @property
     def expression(self) -> str:
@@ -72,8 +84,10 @@ class Dice:
 
         return tuple(dict.fromkeys([*self._remarks, *idle_modifiers(self._node)]))
 
-    def pmf(self, value: int, *, budget: BudgetLike = None) -> Ratio:
+    def pmf(self, value: Any, *, budget: BudgetLike = None) -> Ratio:
         """Give the probability of rolling exactly ``value``."""
+        if is_named(self):
+            return self.outcomes().pmf(value, budget=budget)
         value, cheaper = index(value), _CHEAPER
         if algebra.is_comparison(self._node):
             gives = "gives" if algebra.compares_sums(self._node) else "may give"
@@ -129,6 +143,18 @@ class Dice:
         with spending(budget):
             return quantile(distribution_of(self), level, _CHEAPER)
 
+    def median(self, *, budget: BudgetLike = None) -> int:
+        """Give the least value that the roll is at or below half the time or more."""
+        return self.quantile(Fraction(1, 2), budget=budget)
+
+    def modes(self, *, budget: BudgetLike = None) -> list[int]:
+        """List the likeliest values."""
+        with spending(budget):
+            runs = distribution_of(self).modes().within()
+            many = cost.amount(sum((run[-1] - run[0]) // run.step + 1 for run in runs))
+            require(many * cost.STEP, 40 * many)
+            return [value for run in runs for value in run]
+
     def min(self, *, budget: BudgetLike = None) -> int | None:
         """Give the least value that can occur, or None if there is no least."""
         return self._ask(lambda whole: whole.extremes(), budget)[0]
@@ -175,6 +201,40 @@ class Dice:
             branches.append((value, node))
         return from_tree(Mapped(self._node, tuple(branches)))
 
+    def given(self, test: Callable[[int], object]) -> Dice:
+        """Keep only the totals that pass a test, and let them share all the chance.
+
+        >>> dice("2d6").given(lambda total: total > 10).pmf(12)
+        Ratio(1, 3)
+        """
+        return self.outcomes().given(test).dice()
+
+    def outcomes(self) -> Outcomes[Any]:
+        """Give the same roll as ``Outcomes``. It must have finitely many results."""
+        from exactdice._api.outcomes import of_tree
+
+        return of_tree(self._node)
+
+    @overload
+    def roll(self, *, seed: int | str | None = None, budget: BudgetLike = None) -> int: ...
+    @overload
+    def roll(
+        self, times: int, *, seed: int | str | None = None, budget: BudgetLike = None
+    ) -> list[int]: ...
+    def roll(
+        self, times: int | None = None, *, seed: int | str | None = None, budget: BudgetLike = None
+    ) -> Any:
+        """Give a fair random result, or a list of so many. A ``seed`` makes them repeatable."""
+        from exactdice._engine.rules.rolling import Roller
+
+        if (many := 1 if times is None else index(times)) < 0:
+            raise InputError("the number of rolls cannot be negative")
+        with spending(budget):
+            require(cost.amount(many) * 20 * cost.STEP, cost.amount(many) * 40, "fewer rolls")
+            roller = Roller(seed)
+            rolls = [roller.roll(self._node) for _ in paced(range(many))]
+        return rolls[0] if times is None else rolls
+
     def _ask(
         self, question: Callable[[Distribution], Plan[T]], budget: BudgetLike, cheaper: str = ""
     ) -> T:
@@ -205,6 +265,14 @@ class Dice:
         if times < 0:
             raise InputError("the number of rolls cannot be negative")
         return from_tree(algebra.repeat(index(times), self._node))
+
+    def __matmul__(self, other: Dice | int) -> Dice:
+        return self._with(
+            other, lambda mine, theirs: _screened(algebra.repeat_rolled(mine, theirs))
+        )
+
+    def __abs__(self) -> Dice:
+        return from_tree(algebra.shallow(algebra.applied("abs", (self._node,))))
 
     def __floordiv__(self, other: Dice | int) -> Dice:
         return self._with(other, _floor_divided)
@@ -249,11 +317,6 @@ class Dice:
 
     __lt__ = __le__ = __gt__ = __ge__ = __bool__ = _no_order
 
-    def __setattr__(self, name: str, *_: object) -> NoReturn:
-        raise AttributeError(f"cannot change '{name}': Dice is immutable")
-
-    __delattr__ = __setattr__
-
     def __reduce__(self) -> tuple[Any, ...]:
         # With each node after its parts, pickle need not recurse however deep the tree is.
         return _unpickled, (list(walk(self._node)), self._text, self._dialect, self._remarks)
@@ -291,9 +354,10 @@ class _Test(Dice):
         return isinstance(self._node, Compare) and self._node.relation == "!="
 
 
-def dice(expression: str, *, dialect: str | None = None) -> Dice:
-    """Read dice notation. The distribution is not computed until it is asked a question.
+def dice(expression: str | Faces, *, dialect: str | None = None) -> Dice:
+    """Read dice notation, or make one die of a list of faces or of faces and their weights.
 
+    The distribution is not computed until it is asked a question.
     ``dialect`` (roll20, foundry or avrae) settles the forms that those tools read differently.
 
     >>> dice("3d6+2").between(8, 12)
@@ -313,8 +377,18 @@ def from_tree(node: Node, text: str | None = None) -> Dice:
     return roll
 
 
+def is_named(roll: Dice) -> bool:
+    """Tell whether a roll can have results other than numbers."""
+    return sort_of(tree_of(roll)) != "number"
+
+
 def distribution_of(roll: Dice) -> Distribution:
     """Compile a roll if it is not yet, within the budget of the open question."""
+    if sort_of(tree_of(roll)) == "named":
+        raise InputError(
+            f"{excerpt(roll.expression, 40)} has named outcomes, and this question needs a number\n"
+            '  list them in a table, or test one, as in (...) = "hit"'
+        )
     return Compiler()(tree_of(roll))
 
 
@@ -336,10 +410,22 @@ def listing_of(
     high: int | None = None,
     cumulative: Cumulative | None = None,
     budget: BudgetLike = None,
+    beside: Sequence[Dice] = (),
 ) -> Listing:
-    """Plan some rows, and leave it to the caller to ``require`` them with its own work."""
+    """Plan some rows, and leave it to the caller to ``require`` them with its own work.
+
+    Named outcomes are numbered in common with those of the rolls that stand ``beside`` this one.
+    """
     with spending(budget):
-        return listing(distribution_of(roll), low, high, cumulative, budget)
+        if not any(map(is_named, rolls := beside or [roll])):
+            return listing(distribution_of(roll), low, high, cumulative, budget)
+        if cumulative or (low, high) != (None, None):
+            raise InputError("named outcomes have no order, so their table has no range or tails")
+        from exactdice._api.named import labels_of, numbered
+
+        labels = labels_of(map(tree_of, rolls))
+        law = numbered(tree_of(roll), {label: place for place, label in enumerate(labels)})
+        return Listing(law, None, None, None, budget, labels)
 
 
 def _values_to_map(whole: Distribution) -> Plan[Collection[int]]:
@@ -367,7 +453,8 @@ def _remainder(dividend: Node, divisor: Node) -> Node:
 
 
 def _screened(node: Node) -> Node:
-    screen([node])
+    if not any(isinstance(part, Supplied) for part in walk(node)):  # that would call a function
+        screen([node])
     return node
 
 

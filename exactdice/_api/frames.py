@@ -14,7 +14,7 @@ from exactdice._base.ratio import Ratio
 
 def as_array(rows: Sequence[Entry], floats: bool) -> Any:
     numpy = load("numpy")
-    small = all(-(2**63) <= value < 2**63 for value, _, _ in rows)
+    small = all(type(value) is int and -(2**63) <= value < 2**63 for value, _, _ in rows)
     types = [
         ("value", "int64" if small else "O"),
         ("count", "O"),
@@ -31,13 +31,14 @@ def as_frame(rows: Sequence[Entry], floats: bool) -> Any:
 
 
 def as_html(rows: Sequence[Entry], note: str) -> str:
-    def line(value: int, count: int | None, chance: Ratio) -> str:
+    def line(value: Any, count: int | None, chance: Ratio) -> str:
         exact = "/".join(abridged(part, 6, 24) for part in chance.as_integer_ratio()).removesuffix(
             "/1"
         )
         rounded = f"{chance:.4g}"
         rounded = "almost 1" if rounded == "1" and chance != 1 else rounded
-        cells = abridged(value), "" if count is None else abridged(count, 6, 24), exact, rounded
+        shown = abridged(value) if type(value) is int else escape(str(value))
+        cells = shown, "" if count is None else abridged(count, 6, 24), exact, rounded
         return "<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + "</tr>"
 
     head = "".join(f"<th>{title}</th>" for title in ("value", "count", "probability", "decimal"))

@@ -10,7 +10,7 @@ from exactdice._base.errors import InputError, NotationError, excerpt
 from exactdice._base.ratio import Ratio
 from exactdice._tree import algebra
 from exactdice._tree.die import Die
-from exactdice._tree.nodes import Between, Compare, Pool
+from exactdice._tree.nodes import Node, Pool
 
 
 def count(
@@ -21,7 +21,7 @@ def count(
     >>> count(dice=10, sides=6, target=31)
     3393610
     """
-    return pool(dice, sides).count(target, mod=mod, budget=budget)
+    return plain_dice(dice, sides).count(target, mod=mod, budget=budget)
 
 
 def probability(comparison: str | Dice, *, budget: BudgetLike = None) -> Ratio:
@@ -33,7 +33,7 @@ def probability(comparison: str | Dice, *, budget: BudgetLike = None) -> Ratio:
     return as_comparison(comparison).pmf(1, budget=budget)
 
 
-def pool(dice: int, sides: int) -> Dice:
+def plain_dice(dice: int, sides: int) -> Dice:
     if index(dice) < 0:
         raise InputError("the number of dice cannot be negative")
     if index(sides) < 1:
@@ -52,9 +52,9 @@ def as_comparison(comparison: str | Dice) -> Dice:
     return roll
 
 
-def comparison_of(roll: Dice) -> Compare | Between:
+def comparison_of(roll: Dice) -> Node:
     """Give the tree of a roll that must be a comparison."""
-    if not isinstance(node := tree_of(roll), Compare | Between):
+    if not algebra.is_comparison(node := tree_of(roll)):
         shown = excerpt(roll.expression, 40)
         raise NotationError(
             f"a probability needs a comparison, and {shown} is a roll",

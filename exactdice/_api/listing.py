@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Literal, NoReturn
 
@@ -23,7 +23,7 @@ from exactdice._plans.plan import Plan, combine, ready
 
 Cumulative = Literal["at-least", "at-most"]
 #: A value, its count and its probability.
-Entry = tuple[int, int | None, Ratio]
+Entry = tuple[Any, int | None, Ratio]
 
 _MIRROR_BYTES = 150e6  # a symmetric table is computed to its middle if that half fits in this
 _FIRST_STRETCH = 64
@@ -37,7 +37,7 @@ class Row:
 
     __slots__ = ("_share", "count", "value")
 
-    def __init__(self, value: int, count: int | None, share: Callable[[Any], Ratio]) -> None:
+    def __init__(self, value: Any, count: int | None, share: Callable[[Any], Ratio]) -> None:
         self.value = value
         self.count = count
         self._share = share
@@ -64,7 +64,8 @@ class Row:
             if self.count is None
             else f"count={abridged(self.count)}"
         )
-        return f"Row(value={abridged(self.value)}, {size})"
+        value = abridged(self.value) if isinstance(self.value, int) else repr(self.value)
+        return f"Row(value={value}, {size})"
 
 
 class _Share:
@@ -87,6 +88,7 @@ class Listing:
     """The rows of a law from ``low`` to ``high``: at most ``size`` of them, by ``plan``.
 
     Call ``require`` before reading them. ``budget`` is for what is computed on demand later.
+    With ``labels``, the value of a row is the place of its named outcome among them.
     """
 
     def __init__(
@@ -96,7 +98,9 @@ class Listing:
         high: int | None,
         cumulative: Cumulative | None,
         budget: BudgetLike,
+        labels: Sequence[Any] | None = None,
     ) -> None:
+        self.labels = labels
         if low is not None and high is not None and low > high:
             raise InputError(f"the range is reversed: {abridged(low)} is above {abridged(high)}")
         if cumulative not in (None, "at-least", "at-most"):
@@ -110,7 +114,15 @@ class Listing:
     def __iter__(self) -> Iterator[Row]:
         return self.plan.stream()
 
+    def labelled(self) -> Iterator[Row]:
+        """Give the rows as a user sees them."""
+        for row in self:
+            row.value = self.labels[row.value] if self.labels else row.value
+            yield row
+
     def __str__(self) -> str:
+        if self.labels:
+            return f"Table of {self.law.size:,} outcomes"
         return f"Table of the values from {abridged(self.low)} to {abridged(self.high)}"
 
     def require(self, seconds: float = 0.0, memory: float = 0.0) -> float:
@@ -124,7 +136,7 @@ class Listing:
         """Give all the rows at once, each with its probability."""
         bits = self.law.bits
         self.require(self.size * (1e-5 + 5 * cost.to_int(bits)), cost.held(3 * self.size, bits))
-        return [(row.value, row.count, row.probability) for row in self]
+        return [(row.value, row.count, row.probability) for row in self.labelled()]
 
     def outside(self) -> Plan[Ratio]:
         """Plan the probability of the values that are not listed."""

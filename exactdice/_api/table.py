@@ -31,7 +31,7 @@ class Table:
         return _unpickled, (*self._asked, self._listing.cumulative, self._listing.budget)
 
     def __iter__(self) -> Iterator[Row]:
-        return iter(self._listing)
+        return self._listing.labelled() if self._listing.labels else iter(self._listing)
 
     def __repr__(self) -> str:
         return f"<{self._listing}>"
@@ -63,7 +63,7 @@ class Table:
         rows = self._listing
         law, low = rows.law, rows.low
         high = rows.high if rows.size <= _SHOWN else min(rows.high, low + _SHOWN * law.step - 1)
-        head = Listing(law, low, max(low, high), rows.cumulative, rows.budget)
+        head = Listing(law, low, max(low, high), rows.cumulative, rows.budget, rows.labels)
         if rows.size and head.plan.seconds + _SHOWN * 3 * cost.to_decimal(law.bits) > _GLANCE:
             return as_html([], f"{rows}, computed when it is read.")
         more = f"{rows}; these are its first rows." if high < rows.high else ""

@@ -9,8 +9,17 @@ from __future__ import annotations
 from typing import Any, ClassVar, NoReturn, Self, dataclass_transform
 
 
+class Immutable:
+    """A subclass sets its attributes through ``vars``."""
+
+    def __setattr__(self, name: str, *_: object) -> NoReturn:
+        raise AttributeError(f"cannot change '{name}': {type(self).__name__} is immutable")
+
+    __delattr__ = __setattr__
+
+
 @dataclass_transform(frozen_default=True)
-class Frozen:
+class Frozen(Immutable):
     """The annotations of a subclass are its fields, and its class attributes their defaults."""
 
     __match_args__: ClassVar[tuple[str, ...]] = ()
@@ -36,11 +45,6 @@ class Frozen:
 
     def __hash__(self) -> int:
         return hash(self._values())
-
-    def __setattr__(self, name: str, *_: object) -> NoReturn:
-        raise AttributeError(f"cannot change '{name}': {type(self).__name__} is immutable")
-
-    __delattr__ = __setattr__
 
     def __repr__(self) -> str:
         fields = (f"{field}={getattr(self, field)!r}" for field in self.__match_args__)

@@ -23,6 +23,8 @@ COMMANDS = {
     "table": "the whole distribution, or a slice of it; several rolls side by side",
     "stats": "mean, variance, range, median and mode",
     "solve": "the fewest dice that reach a chance",
+    "grid": "a table of one chance or mean, as one or two numbers in it vary",
+    "roll": "fair random results",
     "plot": "a picture of some rolls, as PNG, SVG or PDF",
     "formula": "a checked formula or derivation, as text, Markdown or LaTeX",
     "limits": "the largest pools that fit in fixed-width numbers",
@@ -208,14 +210,14 @@ def converter(convert: Callable[[str], T]) -> Callable[[str], T]:
     return converted
 
 
-def _span(text: str) -> tuple[int, int]:
+def read_span(text: str) -> tuple[int, int]:
     first, dots, last = text.partition("..")
     if not dots and re.fullmatch("[0-9]+-[0-9]+", text):
         raise InputError(f"write a range as {text.replace('-', '..')}")
     return parse_integer(first), parse_integer(last if dots else first)
 
 
-integer, span = converter(parse_integer), converter(_span)
+integer, span = converter(parse_integer), converter(read_span)
 
 
 def bounded_integer(least: int, most: int | None = None) -> Callable[[str], int]:

@@ -9,7 +9,7 @@ from itertools import chain
 
 from gmpy2 import mpq
 
-from exactdice._api.dice import Dice, distribution_of, listing_of
+from exactdice._api.dice import Dice, distribution_of, is_named, listing_of
 from exactdice._api.listing import table_ends
 from exactdice._cli.output import output_format, write_pieces
 from exactdice._display import SEPARATORS
@@ -34,8 +34,8 @@ def export(
     """Write the rows in the range that was ``asked``, if they all fit one budget."""
     form = output_format(options)
     with spending(options.budget):
-        ends = _common_ends(rolls, asked)
-        tables = (listing_of(roll, *ends, options.cumulative, options.budget) for roll in rolls)
+        ends = asked if any(map(is_named, rolls)) else _common_ends(rolls, asked)
+        tables = (listing_of(r, *ends, options.cumulative, options.budget, rolls) for r in rolls)
         columns = list(map(Column, rolls, labels, tables))
         seconds = require_columns(columns, form, cheaper, full=options.full)
     before, after = wrapper(options.standalone and form == "latex")
@@ -54,7 +54,7 @@ def export(
 def _lone_table(column: Column, form: str, options: Namespace) -> Iterator[Iterator[str | bytes]]:
     (roll, label, table), rows = column, None
     with ExitStack() as stack:
-        if (options.jobs or 1) > 1 and form != "latex" and table.size:
+        if (options.jobs or 1) > 1 and form != "latex" and table.size and not table.labels:
             from exactdice.parallel._slices import rows_by_jobs
 
             rows = stack.enter_context(rows_by_jobs(roll, table, form, options.full, options.jobs))

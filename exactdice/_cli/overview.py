@@ -9,21 +9,51 @@ from argparse import Namespace
 from collections.abc import Sequence
 from textwrap import wrap
 
-from exactdice._api.dice import Dice
+from exactdice._api.dice import Dice, is_named
 from exactdice._base.errors import TooExpensive, Unsupported, excerpt
-from exactdice._display.answers import summary_record, why_omitted
-from exactdice._display.chart import chart, side_by_side
+from exactdice._base.ratio import Ratio
+from exactdice._cli.output import output_format
+from exactdice._display.answers import named_record, summary_record, why_omitted
+from exactdice._display.chart import bin_labels, chart, readings, side_by_side
+from exactdice._display.columns import named_chances
 from exactdice._display.histogram import bars_of, choose_bins
 from exactdice._display.record import Record
 from exactdice._display.summary import Summary, allowance, summarise
 from exactdice._plans.meter import spending
 
 _PATIENCE = 0.7  # seconds for each extra, so that a bare expression answers at once
-_MOST_ROWS = 41
+_MOST_ROWS, _MOST_NAMES = 41, 100
 
 
-def record(roll: Dice, options: Namespace) -> Record:
-    return summary_record(roll, summarise(roll, options.budget, _PATIENCE))
+def record(roll: Dice, options: Namespace, patience: float = _PATIENCE) -> Record:
+    if is_named(roll):
+        return named_record(roll, output_format(options))
+    return summary_record(roll, summarise(roll, options.budget, patience))
+
+
+def describe_named(rolls: Sequence[Dice], labels: Sequence[str | None], options: Namespace) -> str:
+    records = [Record(roll, {}, [], label=label) for roll, label in zip(rolls, labels, strict=True)]
+    (names, chances), width = named_chances(rolls), _width()
+    shown = [excerpt(name, width // 2) for name in names[:_MOST_NAMES]]
+    lines = _chart(records, shown, [column[:_MOST_NAMES] for column in chances], width)
+    if more := len(names) - len(shown):
+        lines += ["", f"There are {more:,} more outcomes, which exactdice table lists."]
+    return "\n".join([*readings(records, width, full=options.full), *lines])
+
+
+def _width() -> int:
+    return max(30, shutil.get_terminal_size().columns)
+
+
+def _chart(
+    records: Sequence[Record], labels: list[str], chances: list[list[Ratio]], width: int
+) -> list[str]:
+    unicode = (sys.stdout.encoding or "").lower().startswith("utf")
+    colour = (
+        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    )
+    names = [record.name for record in records]
+    return chart(names, labels, chances, width, unicode=unicode, colour=colour)
 
 
 def describe(rolls: Sequence[Dice], labels: Sequence[str | None], options: Namespace) -> str:
@@ -32,7 +62,7 @@ def describe(rolls: Sequence[Dice], labels: Sequence[str | None], options: Names
         summary_record(roll, summary)._replace(label=label)
         for roll, summary, label in zip(rolls, summaries, labels, strict=True)
     ]
-    width = max(30, shutil.get_terminal_size().columns)
+    width = _width()
     lines, notes = _bars(records, summaries, width, options)
     omissions = [
         f"{excerpt(record.name, 24)}: " * (len(rolls) > 1) + note
@@ -57,14 +87,7 @@ def _bars(
                 bars.append(bars_of(roll, bins, options.cumulative))
     except (TooExpensive, Unsupported) as refusal:
         return [], [f"No chart: {why_omitted(refusal)}."]
-    unicode = (sys.stdout.encoding or "").lower().startswith("utf")
-    colour = (
-        sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    )
-    chances = [each.chances for each in bars]
-    lines = chart(
-        [record.name for record in records], bins, chances, width, unicode=unicode, colour=colour
-    )
+    lines = _chart(records, bin_labels(bins), [each.chances for each in bars], width)
     notes = [f"Each bar is a bin of {bins.width:,} values."] * (bins.width > 1)
     notes += ["The bars are rounded from proved bounds."] * (not all(each.exact for each in bars))
     first, last = bins.edges[0][0], bins.edges[-1][1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import SUPPRESS, Namespace
 
 from exactdice import __version__
-from exactdice._api.dice import Dice, tree_of
+from exactdice._api.dice import Dice, is_named, tree_of
 from exactdice._base.errors import InputError, NotationError, excerpt
 from exactdice._cli import prob
 from exactdice._cli.arguments import COMMANDS, Parser, read_labels, read_roll, read_rolls
@@ -23,10 +23,13 @@ _EXAMPLES = """examples:
   exactdice "1000000d6 >= 3505000"
   exactdice count 10d6 31
   exactdice table 2d6+d8 3d6 --output rolls.csv
+  exactdice grid "Nd10cs>=T >= 3" N=1..10 T=6..9
   exactdice formula 3d6 --target 10
 
 notation: 3d6+2, d{1,2,2}, 4dF; keep 4d6kh3, drop 4d6dl1; count 5d10cs>=8;
   explode d6!; reroll 2d6ro1; groups {d6,d8}kh1; max, min, abs; (d4)d6
+rules: let r = d20 in if r = 20 then 2d8 else if r >= 10 then d8 else 0;
+  largest_set(5d6); let p = 4d6 in joint(highest(p, 1), count(p, =1))
 
 Put an expression in quotes if it has a space, a bracket, <, >, * or !.
 Exit status: 0 answered, 1 a check failed, 2 bad input, 3 too expensive or
@@ -58,12 +61,16 @@ def execute(options: Namespace) -> None:
     if plain and (options.check or options.certified):
         raise InputError("--check and --certified need a comparison")
     form = output_format(options)
-    if form in SEPARATORS and plain == named and (len(named) > 1 or options.cumulative):
+    if (
+        form in SEPARATORS
+        and plain == named
+        and (named[1:] or options.cumulative or is_named(named[0][0]))
+    ):
         from exactdice._cli.export import export
 
         export([roll for roll, _ in named], [label for _, label in named], options, _CHEAPER)
         return
-    if options.cumulative and not (plain and form == "text"):
+    if options.cumulative and not (form == "text" and any(not is_named(roll) for roll, _ in plain)):
         note("note: --cumulative has no effect here; exactdice table gives the tails", options)
     with spending(options.budget):
         if form == "text":
@@ -79,11 +86,14 @@ def _show(comparisons: list[Named], plain: list[Named], options: Namespace) -> N
         return
     from exactdice._cli import overview
 
-    text = overview.describe([roll for roll, _ in plain], [label for _, label in plain], options)
+    texts = []
+    for describe, has_names in (overview.describe, False), (overview.describe_named, True):
+        if some := [pair for pair in plain if is_named(pair[0]) == has_names]:
+            texts.append(describe([roll for roll, _ in some], [name for _, name in some], options))
     if chances:
         emit(chances, options)
         print()
-    print(text)
+    print("\n\n".join(texts))
 
 
 def _record(roll: Dice, label: str | None, options: Namespace) -> Record:

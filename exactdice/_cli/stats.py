@@ -6,8 +6,7 @@ from argparse import Namespace
 
 from exactdice._cli.arguments import Parser, read_labels, read_rolls
 from exactdice._cli.output import emit
-from exactdice._display.answers import summary_record
-from exactdice._display.summary import summarise
+from exactdice._cli.overview import record
 from exactdice._plans.meter import spending
 
 _PATIENCE = 3.0  # seconds, for each of the median and the mode
@@ -21,5 +20,5 @@ def configure(parser: Parser) -> None:
 def execute(options: Namespace) -> None:
     rolls, labels = read_rolls(options), read_labels(options)
     with spending(options.budget):
-        records = [summary_record(r, summarise(r, options.budget, _PATIENCE)) for r in rolls]
+        records = [record(roll, options, _PATIENCE) for roll in rolls]
     emit([r._replace(label=label) for r, label in zip(records, labels, strict=True)], options)

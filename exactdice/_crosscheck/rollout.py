@@ -7,11 +7,12 @@ probabilities may add up to slightly less than 1, and that shortfall bounds the 
 from __future__ import annotations
 
 import operator
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import takewhile
-from typing import Any, TypeVar, assert_never
+from typing import Any, TypeVar
 
 from gmpy2 import mpq
 
@@ -33,6 +34,7 @@ from exactdice._tree.nodes import (
     Repeat,
     Rolled,
     RolledRepeat,
+    Rule,
     Several,
     Sum,
 )
@@ -54,13 +56,13 @@ _OPERATIONS: dict[str, Callable[[int, int], int]] = {
 }
 
 
-class Rollout:
+class Rollout(ABC):
     """Gives up, with ``TooExpensive``, as soon as it sees that it would take over ``seconds``."""
 
     def __init__(self, seconds: float) -> None:
         self._steps = seconds / _STEP_SECONDS
 
-    def chances(self, node: Node) -> dict[int, mpq]:
+    def chances(self, node: Node) -> dict[Any, mpq]:
         match node:
             case Pool(dice, die):
                 return self._pool(dice, die, ())
@@ -94,28 +96,33 @@ class Rollout:
                         lambda h, v: tuple(sorted((*h, v))), hands, self.chances(member)
                     )
                 return _totals(Player(Die.standard(1), self._spend).play(hands, modifiers))
-            case Rolled(number, sides, modifiers):
-                dies = (
-                    {sides: mpq(1)}
-                    if isinstance(sides, Die)
-                    else {Die.standard(s): p for s, p in self.chances(sides).items()}
-                )
-                choices = self._pairs(lambda *both: both, self.chances(number), dies)
-                return _mixed((p, self._pool(n, die, modifiers)) for (n, die), p in choices.items())
+            case Rolled(modifiers=modifiers):
+                sizes = self._sizes(node).items()
+                return mixed((p, self._pool(n, die, modifiers)) for (n, die), p in sizes)
             case Mapped(selector, branches):
                 chosen = self.chances(selector)
-                return _mixed((chosen[value], self.chances(branch)) for value, branch in branches)
+                return mixed((chosen[value], self.chances(branch)) for value, branch in branches)
             case RolledRepeat(number, roll):
                 one = self.chances(roll)
                 totals = self.chances(number).items()
-                return _mixed((p, self._fold(operator.add, 0, one, n)) for n, p in totals)
+                return mixed((p, self._fold(operator.add, 0, one, n)) for n, p in totals)
             case Remainder(dividend, divisor, truncated):
                 divide = _OPERATIONS["trunc" if truncated else "floor"]
                 both = self.chances(dividend), self.chances(divisor)
                 return self._pairs(lambda a, b: a - b * divide(a, b), *both)
             case Parameter():
                 raise AssertionError("the engine has refused this already")
-        assert_never(node)
+        return self._rule(node)
+
+    @abstractmethod
+    def _rule(self, node: Rule) -> dict[Any, mpq]: ...
+
+    def _sizes(self, node: Rolled) -> dict[tuple[int, Die], mpq]:
+        if isinstance(node.die, Die):
+            dies = {node.die: mpq(1)}
+        else:
+            dies = {Die.standard(sides): p for sides, p in self.chances(node.die).items()}
+        return self._pairs(lambda *both: both, self.chances(node.dice), dies)
 
     def _spend(self, steps: int, ahead: int = 1) -> None:
         if steps * ahead > self._steps:
@@ -148,26 +155,29 @@ class Rollout:
         return table
 
     def _pool(self, dice: int, die: Die, modifiers: Sequence[Modifier]) -> dict[int, mpq]:
+        if not all(map(acts_on_each_die, modifiers)):
+            return _totals(self._hands(dice, die, modifiers))
+        one = _totals(self._hands(1, die, modifiers))
+        return self._fold(operator.add, 0, one, dice, cut=sum(one.values()) < 1)
+
+    def _hands(self, dice: int, die: Die, modifiers: Sequence[Modifier]) -> dict[Hand, mpq]:
         """Play one die through the steps that need no others, and the pool through the rest."""
         self._spend(die.size)
         player, alone = Player(die, self._spend), list(takewhile(acts_on_each_die, modifiers))
         one, rest = player.play(player.fresh_hands(), alone), modifiers[len(alone) :]
-        cut = sum(one.values()) < 1
-        if not rest:
-            return self._fold(operator.add, 0, _totals(one), dice, cut=cut)
-        first = rest[0]
+        cut, first = sum(one.values()) < 1, next(iter(rest), None)
 
         def join(hand: Hand, more: Hand) -> Hand:
             """Dice that miss a first keep never matter again."""
             both = tuple(sorted(hand + more))
             return player.kept(both, first) if isinstance(first, Keep) and not first.drop else both
 
-        return _totals(player.play(self._fold(join, (), one, dice, cut=cut), rest))
+        return player.play(self._fold(join, (), one, dice, cut=cut and dice > 1), rest)
 
 
 def _totals(hands: dict[Hand, mpq]) -> dict[int, mpq]:
     return merged((sum(hand), chance) for hand, chance in hands.items())
 
 
-def _mixed(parts: Iterable[tuple[mpq, dict[int, mpq]]]) -> dict[int, mpq]:
+def mixed(parts: Iterable[tuple[mpq, dict[K, mpq]]]) -> dict[K, mpq]:
     return merged((value, weight * p) for weight, table in parts for value, p in table.items())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from exactdice._api.dice import Dice
+from exactdice._api.dice import Dice, listing_of
 from exactdice._base.digits import digits
 from exactdice._base.errors import TooExpensive, Unsupported
 from exactdice._base.ratio import Ratio
@@ -99,6 +99,21 @@ def summary_record(roll: Dice, summary: Summary) -> Record:
             left_out.setdefault(reasons[key], []).append(lines[place].label)
     notes = tuple(f"Left out ({', '.join(labels)}): {why}." for why, labels in left_out.items())
     return Record(roll, data | ({"omitted": reasons} if reasons else {}), lines, notes)
+
+
+def named_record(roll: Dice, form: str) -> Record:
+    """A roll with named outcomes has no statistics, so its summary is the chance of each."""
+    from exactdice._display.values import label_data, label_text
+
+    rows = [(value, chance) for value, _, chance in listing_of(roll).held()]
+    lines = [
+        Line(label_text(value), chance, numbers.chance(*chance.as_integer_ratio(), percent=True))
+        for value, chance in rows
+    ]
+    if form in SEPARATORS:
+        return Record(roll, {"rows": {line.label: line.exact for line in lines}}, lines)
+    listed = [{"value": label_data(value), "probability": str(chance)} for value, chance in rows]
+    return Record(roll, {"rows": listed}, lines)
 
 
 def why_omitted(refusal: TooExpensive | Unsupported) -> str:

@@ -17,17 +17,21 @@ _LONGEST_BAR = 60
 _SHORTEST_BAR = 6
 
 
+def readings(records: Sequence[Record], width: int, *, full: bool) -> list[str]:
+    texts = (": ".join(heading(record.roll, record.label, full=full)) for record in records)
+    return [line for text in texts for line in wrap(text, width, subsequent_indent="    ")]
+
+
+def bin_labels(bins: Bins) -> list[str]:
+    return [
+        numbers.integer(first) + (f"..{numbers.integer(last)}" if last > first else "")
+        for first, last in bins.edges
+    ]
+
+
 def side_by_side(records: Sequence[Record], width: int, *, full: bool) -> list[str]:
     """Give the readings of some rolls, and then their summaries as the columns of one table."""
-    lines = [
-        line
-        for record in records
-        for line in wrap(
-            ": ".join(heading(record.roll, record.label, full=full)),
-            width,
-            subsequent_indent="    ",
-        )
-    ]
+    lines = readings(records, width, full=full)
     labels = [line.label for line in records[0].lines]
     # Exact values are dropped first, for their decimals, and then the table is cut into blocks.
     exact = [[line.text(full=full) for line in record.lines] for record in records]
@@ -55,7 +59,7 @@ def side_by_side(records: Sequence[Record], width: int, *, full: bool) -> list[s
 
 def chart(
     names: Sequence[str],
-    bins: Bins,
+    labels: Sequence[str],
     chances: Sequence[list[Ratio]],
     width: int,
     *,
@@ -63,11 +67,7 @@ def chart(
     colour: bool,
 ) -> list[str]:
     """Draw one column of bars for each roll, moving to a new block when the width runs out."""
-    labels = [
-        numbers.integer(first) + (f"..{numbers.integer(last)}" if last > first else "")
-        for first, last in bins.edges
-    ]
-    percents = [[_percent(chance) for chance in column] for column in chances]
+    percents = [[short_percent(chance) for chance in column] for column in chances]
     label_width = max(map(len, labels))
     percent_width = max(len(text) for column in percents for text in column)
     room = width - 1 - label_width
@@ -96,7 +96,7 @@ def chart(
     return lines
 
 
-def _percent(chance: Ratio) -> str:
+def short_percent(chance: Ratio) -> str:
     top, bottom = chance.as_integer_ratio()
     if bottom == 1:
         return "100%" if top else "-"

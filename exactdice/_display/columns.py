@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from exactdice._api.dice import Dice
+from exactdice._api.dice import Dice, listing_of
 from exactdice._api.listing import Listing, Row
+from exactdice._base.ratio import Ratio
 from exactdice._display.tables import writing_cost
+from exactdice._display.values import label_text
 from exactdice._plans import cost
 from exactdice._plans.meter import require
 
@@ -47,6 +49,14 @@ def merged(columns: Sequence[Column]) -> Iterator[tuple[int, list[Row]]]:
     while coming := [reader.next.value for reader in readers if reader.next]:
         value = min(coming)
         yield value, [reader.at(value) for reader in readers]
+
+
+def named_chances(rolls: Sequence[Dice]) -> tuple[list[str], list[list[Ratio]]]:
+    """Give the outcomes of some rolls that have names, and each roll's chance of each."""
+    tables = [listing_of(roll, beside=rolls) for roll in rolls]
+    labels = tables[0].labels or ()
+    found = [{value: chance for value, _, chance in table.held()} for table in tables]
+    return list(map(label_text, labels)), [[f.get(k, Ratio(0)) for k in labels] for f in found]
 
 
 class _Reader:

@@ -7,7 +7,9 @@ from itertools import zip_longest
 
 PAGE_LINES = 38  # of a LaTeX table on one page of an article
 _CELL_DIGITS = 30  # on one line of a LaTeX cell
-_VALUE_DIGITS = 10
+_VALUE_DIGITS, _NAME_LETTERS = 10, 22
+_PAGE_WIDTH = 68  # digits across an article
+_COLUMN_GAP = 3  # the digits that would fit between two columns
 
 
 def text_row(cells: Sequence[str], widths: Sequence[int]) -> str:
@@ -22,10 +24,11 @@ def markdown_head(titles: Sequence[str]) -> str:
     return markdown_row(titles) + f"|{'---:|' * len(titles)}\n"
 
 
-def latex_lines(length: int, value_length: int) -> int | None:
+def latex_lines(length: int, value_length: int, *, named: bool) -> int | None:
     """Count the lines that a row with so long a number takes; None if it is too long for a cell."""
     lines = -(-length // _CELL_DIGITS)
-    return None if lines > PAGE_LINES // 2 or value_length > _VALUE_DIGITS else lines
+    widest = _NAME_LETTERS if named else _VALUE_DIGITS
+    return None if lines > PAGE_LINES // 2 or value_length > widest else lines
 
 
 def latex_width(length: int) -> int:
@@ -47,3 +50,13 @@ def latex_page(
         for line in zip_longest(*cells, fillvalue=""):
             yield " & ".join(line).rstrip() + " \\\\\n"
     yield "\\hline\n\\end{tabular}\n\\end{center}\n"
+
+
+def blocks(widths: Sequence[int]) -> list[list[int]]:
+    """Share columns among tables of LaTeX that each fit the page and start with the first."""
+    found = [[0, 1]]
+    for place in range(2, len(widths)):
+        if sum(widths[k] + _COLUMN_GAP for k in (*found[-1], place)) > _PAGE_WIDTH:
+            found.append([0])
+        found[-1].append(place)
+    return found

@@ -9,14 +9,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from exactdice._base.digits import abridged, digits
 from exactdice._base.errors import excerpt, printable
-from exactdice._display import SEPARATORS, cells, grids, latex, numbers
-from exactdice._display.columns import Column, ends, merged
+from exactdice._display import SEPARATORS, cells, grids, latex
+from exactdice._display.columns import Column, merged
 from exactdice._display.escape import csv_text, latex_text, markdown_text
 from exactdice._display.labels import distinct
 from exactdice._display.record import heading
 from exactdice._display.tables import latex_introduction, markdown_heading, write_table
+from exactdice._display.values import value_width, value_writer
 
 _CAPTIONS = {
     None: "Each row gives the chance of exactly its value.",
@@ -25,14 +25,12 @@ _CAPTIONS = {
 }
 _TITLE_WIDTH = 24
 _PERCENT_WIDTH = 10
-_PAGE_WIDTH = 68  # digits across an article
-_COLUMN_GAP = 3  # the digits that would fit between two columns of LaTeX
 
 
 def write_joint_table(columns: Sequence[Column], form: str, *, full: bool) -> Iterator[str | bytes]:
     """Write columns that ``require_columns`` has passed."""
     if form in SEPARATORS:
-        return _separated(columns, SEPARATORS[form])
+        return _separated(columns, form)
     if form == "text":
         return _text(columns, full)
     return {"json": _json, "markdown": _markdown, "latex": _latex}[form](columns)
@@ -44,11 +42,12 @@ def _titles(columns: Sequence[Column], names: Sequence[str]) -> list[str]:
     return distinct([value, *unique, *map(" ".join, zip(unique, kinds, strict=True))])
 
 
-def _rows(columns: Sequence[Column], full: bool) -> Iterator[list[str]]:
+def _rows(columns: Sequence[Column], form: str, full: bool) -> Iterator[list[str]]:
     totals = [cells.total_of(column.table) for column in columns]
+    write = value_writer(columns[0].table, form, full=full)
     for value, rows in merged(columns):
         exact = (cells.exact_cell(*pair, full) for pair in zip(rows, totals, strict=True))
-        yield [numbers.integer(value, full=full), *map(cells.percent_cell, rows, totals), *exact]
+        yield [write(value), *map(cells.percent_cell, rows, totals), *exact]
 
 
 def _lengths(columns: Sequence[Column]) -> list[int]:
@@ -68,13 +67,14 @@ def _footers(columns: Sequence[Column], full: bool) -> Iterator[tuple[str, str]]
             yield column.name, text.replace("\n", " ")
 
 
-def _separated(columns: Sequence[Column], separator: str) -> Iterator[str]:
+def _separated(columns: Sequence[Column], form: str) -> Iterator[str]:
+    separator, write = SEPARATORS[form], value_writer(columns[0].table, form)
     titles = _titles(columns, [printable(column.name) for column in columns])
     yield separator.join(csv_text(title, separator) for title in titles) + "\n"
     totals = [cells.total_of(column.table) for column in columns]
     for value, rows in merged(columns):
         decimals, exact = zip(*map(cells.machine_cells, rows, totals), strict=True)
-        yield separator.join((digits(value), *decimals, *exact)) + "\n"
+        yield separator.join((write(value), *decimals, *exact)) + "\n"
 
 
 def _json(columns: Sequence[Column]) -> Iterator[str | bytes]:
@@ -90,13 +90,13 @@ def _text(columns: Sequence[Column], full: bool) -> Iterator[str]:
     yield _CAPTIONS[columns[0].table.cumulative] + "\n"
     titles = _titles(columns, [excerpt(column.name, _TITLE_WIDTH) for column in columns])
     needed = [
-        max(len(numbers.integer(end, full=full)) for end in ends(columns)),
+        max(value_width(column.table, full=full) for column in columns),
         *[_PERCENT_WIDTH] * len(columns),
         *(cells.exact_width(length, full) for length in _lengths(columns)),
     ]
     widths = list(map(max, needed, map(len, titles)))
     yield grids.text_row(titles, widths)
-    yield from (grids.text_row(row, widths) for row in _rows(columns, full))
+    yield from (grids.text_row(row, widths) for row in _rows(columns, "text", full))
     yield from (f"{excerpt(name)}: {text}\n" for name, text in _footers(columns, full))
 
 
@@ -105,13 +105,14 @@ def _markdown(columns: Sequence[Column]) -> Iterator[str]:
     yield _CAPTIONS[columns[0].table.cumulative] + "\n\n"
     titles = _titles(columns, [column.name for column in columns])
     yield grids.markdown_head(list(map(markdown_text, titles)))
-    yield from map(grids.markdown_row, _rows(columns, True))
+    yield from map(grids.markdown_row, _rows(columns, "markdown", True))
     yield from (f"\n**{markdown_text(name)}**: {text}\n" for name, text in _footers(columns, True))
 
 
 def _latex(columns: Sequence[Column]) -> Iterator[str | bytes]:
-    lengths, value_length = _lengths(columns), max(len(abridged(end)) for end in ends(columns))
-    if not (lines := grids.latex_lines(max(lengths), value_length)):
+    lengths, value_length = _lengths(columns), max(value_width(c.table) for c in columns)
+    named = bool(columns[0].table.labels)
+    if not (lines := grids.latex_lines(max(lengths), value_length, named=named)):
         for roll, label, table in columns:  # numbers too long for a cell cannot stand abreast
             yield from write_table(roll, table, "latex", label=label)
         return
@@ -121,11 +122,9 @@ def _latex(columns: Sequence[Column]) -> Iterator[str | bytes]:
     titles = _titles(columns, [_latex_name(column.name) for column in columns])
     percents = (_PERCENT_WIDTH + 2 * (length > 7) + 8 * (length > 10) for length in lengths)
     needed = [value_length, *percents, *map(grids.latex_width, lengths)]
-    blocks = _blocks(
-        [_COLUMN_GAP + max(pair) for pair in zip(needed, map(_set_width, titles), strict=True)]
-    )
+    blocks = grids.blocks(list(map(max, needed, map(_set_width, titles))))
     aligned = "r" * (1 + len(columns)) + ("r" if lines == 1 else "l") * len(columns)
-    rows = (_latex_cells(row, len(columns)) for row in _rows(columns, True))
+    rows = (_latex_cells(row, len(columns)) for row in _rows(columns, "latex", True))
     while page := list(islice(rows, grids.PAGE_LINES // lines)):
         for block in blocks:
             yield from grids.latex_page(
@@ -137,7 +136,7 @@ def _latex(columns: Sequence[Column]) -> Iterator[str | bytes]:
 
 def _latex_cells(row: list[str], rolls: int) -> list[list[str]]:
     percents = ([latex.decimal(percent)] for percent in row[1:-rolls])
-    return [[f"${row[0]}$"], *percents, *map(grids.wrapped, row[-rolls:])]
+    return [[row[0]], *percents, *map(grids.wrapped, row[-rolls:])]
 
 
 def _latex_name(name: str) -> str:
@@ -148,13 +147,3 @@ def _latex_name(name: str) -> str:
 def _set_width(text: str) -> int:
     """Measure a title in digits. A character that the fonts lack is spelled as its code point."""
     return len(text) + sum(map(str.isupper, text)) // 2 + 9 * latex_text(text).count("(U+")
-
-
-def _blocks(widths: list[int]) -> list[list[int]]:
-    """Share the columns among tables that each fit the page and start with the values."""
-    blocks = [[0, 1]]
-    for place in range(2, len(widths)):
-        if sum(widths[k] for k in blocks[-1]) + widths[place] > _PAGE_WIDTH:
-            blocks.append([0])
-        blocks[-1].append(place)
-    return blocks

@@ -110,7 +110,10 @@ def _markdown(record: Record, full: bool) -> str:
     from exactdice._display.escape import markdown_text
 
     expression, reading = map(markdown_text, heading(record.roll, record.label, full=True))
-    items = (f"- {line.label}: {markdown_text(line.text(full=True))}" for line in record.lines)
+    items = (
+        f"- {markdown_text(line.label)}: {markdown_text(line.text(full=True))}"
+        for line in record.lines
+    )
     notes = (f"\n{markdown_text(note)}" for note in record.notes)
     return "\n".join([f"**{expression}**: {reading}", "", *items, *notes, ""])
 
@@ -125,7 +128,7 @@ def _latex(record: Record, full: bool) -> str:
         body = (
             f"{exact} ({rounded})" if exact and rounded and exact != rounded else exact or rounded
         )
-        return f"\\item[{line.label}] {body or latex_text(line.words)}"
+        return f"\\item[{latex_text(line.label)}] {body or latex_text(line.words)}"
 
     return "\n".join(
         [

@@ -11,10 +11,11 @@ from gmpy2 import mpz
 
 from exactdice._api.dice import Dice
 from exactdice._api.listing import Listing, Row
-from exactdice._base.digits import abridged, digits
-from exactdice._display import SEPARATORS, cells, grids, latex, numbers
+from exactdice._base.digits import digits
+from exactdice._display import SEPARATORS, cells, grids, latex
 from exactdice._display.escape import latex_text, markdown_text
 from exactdice._display.record import heading, identity, latex_heading
+from exactdice._display.values import Writer, value_width, value_writer
 from exactdice._plans import cost
 
 CSV_HEADER = "value,count,decimal\n"
@@ -79,21 +80,24 @@ def write_table(
 def write_rows(table: Listing, rows: Iterable[Row], form: str, *, full: bool) -> Iterator[str]:
     """Write some rows of a table, each the same wherever it stands. LaTeX is not written so."""
     total = cells.total_of(table)
+    write = value_writer(table, form, full=full)
     if form in SEPARATORS:
-        yield from csv_rows(rows, total, SEPARATORS[form])
+        yield from csv_rows(rows, total, SEPARATORS[form], write)
     elif form == "json":
-        yield from _json_rows(rows)
+        yield from _json_rows(rows, write)
     elif form == "text":
-        yield from map(_aligner(table, total, full), _cells(rows, total, full))
+        yield from map(_aligner(table, total, full), _cells(rows, total, full, write))
     else:
-        yield from map(grids.markdown_row, _cells(rows, total, True))
+        yield from map(grids.markdown_row, _cells(rows, total, True, write))
 
 
-def csv_rows(rows: Iterable[Row], total: mpz | None, separator: str = ",") -> Iterator[str]:
+def csv_rows(
+    rows: Iterable[Row], total: mpz | None, separator: str = ",", write: Writer = digits
+) -> Iterator[str]:
     for row in rows:
         decimal, exact = cells.machine_cells(row, total)
         rest = (exact, decimal) if total else ("", decimal, exact)
-        yield separator.join((digits(row.value), *rest)) + "\n"
+        yield separator.join((write(row.value), *rest)) + "\n"
 
 
 def markdown_heading(roll: Dice, label: str | None) -> str:
@@ -109,15 +113,15 @@ def latex_introduction(roll: Dice, label: str | None, table: Listing) -> Iterato
     yield "\\end{flushleft}\n"
 
 
-def _json_rows(rows: Iterable[Row]) -> Iterator[str]:
+def _json_rows(rows: Iterable[Row], write: Writer) -> Iterator[str]:
     cached_digits = lru_cache(maxsize=64)(digits)  # the same few denominators recur
     for row in rows:
         top, bottom = row.probability.as_integer_ratio()
         count = "null" if row.count is None else f'"{digits(row.count)}"'
         chance = count[1:-1] if top == row.count else digits(top)
         chance += f"/{cached_digits(bottom)}" if bottom > 1 else ""
-        value = digits(row.value)
-        yield f',\n    {{"value": "{value}", "count": {count}, "probability": "{chance}"}}'
+        value = write(row.value)
+        yield f',\n    {{"value": {value}, "count": {count}, "probability": "{chance}"}}'
 
 
 def _has_fractions(total: mpz | None) -> bool:
@@ -129,10 +133,12 @@ def _titles(table: Listing, total: mpz | None) -> list[str]:
     return ["value", *exact, _TITLES[table.cumulative]]
 
 
-def _cells(rows: Iterable[Row], total: mpz | None, full: bool) -> Iterator[list[str]]:
+def _cells(
+    rows: Iterable[Row], total: mpz | None, full: bool, write: Writer
+) -> Iterator[list[str]]:
     for row in rows:
         yield [
-            numbers.integer(row.value, full=full),
+            write(row.value),
             cells.exact_cell(row, total, full),
             *([str(row.probability)] if _has_fractions(total) else []),
             cells.percent_cell(row, total),
@@ -142,7 +148,7 @@ def _cells(rows: Iterable[Row], total: mpz | None, full: bool) -> Iterator[list[
 def _aligner(table: Listing, total: mpz | None, full: bool) -> Callable[[list[str]], str]:
     length = cells.exact_length(table, total)
     needed = [
-        max(len(numbers.integer(end, full=full)) for end in (table.low, table.high)),
+        value_width(table, full=full),
         cells.exact_width(length, full),
         *[2 * length + 1] * _has_fractions(total),
         10,
@@ -151,14 +157,14 @@ def _aligner(table: Listing, total: mpz | None, full: bool) -> Callable[[list[st
 
 
 def _latex_rows(table: Listing, total: mpz | None) -> Iterator[str]:
-    value_length = max(len(abridged(end)) for end in (table.low, table.high))
-    if not (lines := grids.latex_lines(cells.exact_length(table, total), value_length)):
+    length, write = cells.exact_length(table, total), value_writer(table, "latex")
+    if not (lines := grids.latex_lines(length, value_width(table), named=bool(table.labels))):
         yield from _latex_paragraphs(table, total)
         return
     titles = list(map(latex_text, _titles(table, total)))
     rows = (
-        [[f"${value}$"], grids.wrapped(count), *([f] for f in fraction), [latex.decimal(percent)]]
-        for value, count, *fraction, percent in _cells(table, total, True)
+        [[value], grids.wrapped(count), *([f] for f in fraction), [latex.decimal(percent)]]
+        for value, count, *fraction, percent in _cells(table, total, True, write)
     )
     while page := list(islice(rows, grids.PAGE_LINES // lines)):
         yield from grids.latex_page("r" * len(titles) if lines == 1 else "rlr", titles, page)
@@ -170,7 +176,8 @@ def _latex_paragraphs(table: Listing, total: mpz | None) -> Iterator[str]:
     for row in table:
         percent = latex.decimal(cells.percent_cell(row, total))
         exact = latex.exact(row.probability) if row.count is None else latex.breakable(row.count)
+        value = (value_writer(table, "latex") if table.labels else latex.breakable)(row.value)
         yield (
-            f"\\begin{{flushleft}}\n\\textbf{{Value{title} {latex.breakable(row.value)}}} "
+            f"\\begin{{flushleft}}\n\\textbf{{Value{title} {value}}} "
             f"({percent}):\n{exact}\n\\end{{flushleft}}\n"
         )

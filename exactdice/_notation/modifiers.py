@@ -126,7 +126,9 @@ class ModifierReader:
 
     def _less_an_end(self) -> bool:
         """Read ``4d6-L``."""
-        if found := self._scanner.take(r"-\s*([lh])(?![a-z0-9(])"):
+        scanner = self._scanner
+        if (found := scanner.peek(r"-\s*([lh])(?![a-z0-9_(])")) and found[1] not in scanner.names:
+            scanner.position = found.end()
             return self._add(Keep(1, highest=found[1] == "h", drop=True))
         return False
 

@@ -18,7 +18,7 @@ from exactdice._tree.modifiers import (
     Successes,
     kept_ranks,
 )
-from exactdice._tree.nodes import Modified, Node, Pool, Rolled, Several, walk
+from exactdice._tree.nodes import Modified, Node, OfPool, Pool, Rolled, Several, Sum, walk
 from exactdice._tree.selectors import ranks_of
 from exactdice._tree.stages import made, makes_the_die
 
@@ -33,6 +33,9 @@ def idle_modifiers(node: Node) -> Iterator[str]:
                 idle = _idle(None, die, modifiers)
             case Several(members, modifiers):
                 idle = _idle(len(members), None, modifiers)
+            case OfPool("nth", Pool(dice, _), Sum((), place)) if place > dice:
+                yield f"{excerpt(spell(part), 40)} is 0: the pool has no such die"
+                continue
             case _:
                 continue
         for modifier, why in idle:

@@ -7,13 +7,15 @@ signed      = {"+" | "-"} (pool | power)
 pool        = [power] "d" (number | "%" | "F" | faces | bracket) modifiers
 power       = (number | bracket | inline | call | group modifiers) ["^" power]
 
-A dialect's parser overrides the rules that its tool reads in another way.
+A dialect's parser overrides the rules that its tool reads in another way, and ``rules`` adds names,
+conditions and the functions of a pool.
 """
 
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import partial
 from typing import Any, cast
 
 from exactdice._base.errors import NotationError, Unsupported
@@ -27,13 +29,10 @@ from exactdice._tree.modifiers import Explode, Modifier, Reroll
 from exactdice._tree.nodes import (
     Between,
     Compare,
-    Modified,
     Node,
-    Operation,
     Parameter,
     Pool,
     Relation,
-    Rolled,
     Several,
 )
 
@@ -65,7 +64,7 @@ class Parser:
         scanner.take(self._chat_prefix)
         if scanner.at_end():
             raise NotationError("the expression is empty", hint='try "3d6" or "3d6 >= 15"')
-        node = self._result(self._comparison())
+        node = self._result(self._expression())
         self._skip_comment()
         if scanner.peek(r"[)}\]]"):
             raise scanner.error("this bracket closes nothing")
@@ -83,6 +82,9 @@ class Parser:
 
     def _relation(self) -> re.Match[str] | None:
         return self._scanner.take(RELATION)
+
+    def _expression(self) -> Quotient:
+        return self._comparison()
 
     def _comparison(self) -> Quotient:
         scanner = self._scanner
@@ -138,7 +140,7 @@ class Parser:
             self._amount(self._whole(left), position, "rolls")
             return Quotient(algebra.repeat_rolled(left.top, self._whole(right)))
         if algebra.constant_value(right.top) == 0:
-            raise self._scanner.error("this divides by zero", position)
+            self._object("this divides by zero", position)
         if operator == "%":
             operands = self._whole(left), self._whole(right)
             return Quotient(algebra.remainder(*operands, truncated=self._truncating))
@@ -156,20 +158,20 @@ class Parser:
     def _pool(self) -> Quotient:
         scanner = self._scanner
         start = scanner.next_start()
-        amount = Quotient(algebra.constant(1)) if scanner.peek(self._die_letter) else self._power()
+        amount = Quotient(algebra.constant(1)) if self._at_die() else self._power()
         if not scanner.take(self._die_letter):
             return amount
-        dice = self._amount(self._whole(amount), start, "dice")
+        return Quotient(self._modified(self._dice(self._whole(amount), start)))
+
+    def _at_die(self) -> bool:
+        return bool(self._scanner.peek(self._die_letter))
+
+    def _dice(self, amount: Node, start: int) -> Subject:
+        dice = self._amount(amount, start, "dice")
         die = self._die(dice)
-
-        def build(modifiers: tuple[Modifier, ...]) -> Node:
-            if dice is None or not isinstance(die, Die):
-                return Rolled(amount.top, die, modifiers)
-            return Modified(Pool(dice, die), modifiers) if modifiers else Pool(dice, die)
-
         faces = Die.standard(algebra.LARGEST) if isinstance(die, Parameter) else die
-        subject = Subject(start, dice, faces if isinstance(faces, Die) else None, build)
-        return Quotient(self._modified(subject))
+        build = partial(algebra.pool_of, amount, die)
+        return Subject(start, dice, faces if isinstance(faces, Die) else None, build)
 
     def _modified(self, subject: Subject) -> Node:
         reader = self._reader(self._scanner, subject, self._count)
@@ -186,8 +188,12 @@ class Parser:
         """Give a number of things, or None if it is rolled."""
         value = algebra.constant_value(node)
         if value is not None and value < 0:
-            raise self._scanner.error(f"the number of {things} cannot be negative", position)
+            self._object(f"the number of {things} cannot be negative", position)
         return value
+
+    def _object(self, cause: str, position: int) -> None:
+        """Refuse what would fail when it is rolled."""
+        raise self._scanner.error(cause, position)
 
     def _die(self, dice: int | None) -> Die | Node:
         scanner = self._scanner
@@ -245,10 +251,13 @@ class Parser:
                 raise scanner.error(
                     "the range is reversed", dots.start(), "put the lower face first"
                 )
-        weight = self._number("a weight") if (colon := scanner.take(":")) else 1
+        return Run(first, last, self._weight())
+
+    def _weight(self) -> int:
+        weight = self._number("a weight") if (colon := self._scanner.take(":")) else 1
         if colon and weight < 0:
-            raise scanner.error("a weight cannot be negative", colon.end())
-        return Run(first, last, weight)
+            raise self._scanner.error("a weight cannot be negative", colon.end())
+        return weight
 
     def _number(self, what: str) -> int:
         start = self._scanner.next_start()
@@ -291,7 +300,7 @@ class Parser:
             return Quotient(self._rounding(cast("algebra.Rounding", name[0])))
         if name := scanner.take(r"(?:max|min|abs|rem)(?=\s*\()"):
             return Quotient(self._call(name[0], name.start()))
-        if "n" in self._symbols and scanner.take(r"n(?=\s*[dw@])"):
+        if "n" in self._symbols and scanner.take(r"n(?=\s*[dw@,])"):
             return Quotient(self._symbols["n"])
         if "m" in self._symbols and scanner.take(r"m(?![a-z0-9])"):
             return Quotient(self._symbols["m"])
@@ -304,13 +313,13 @@ class Parser:
         """Read ``[[2d6]]``, as chats write a roll inside other text."""
         with self._enclosed("[[", "]]", commas=False):
             self._scanner.take(self._chat_prefix)
-            return self._comparison()
+            return self._expression()
 
     def _items(self, opening: str, closing: str) -> tuple[Node, ...]:
         with self._enclosed(opening, closing, commas=False):
-            items = [self._whole(self._comparison())]
+            items = [self._whole(self._expression())]
             while self._scanner.take(","):
-                items.append(self._whole(self._comparison()))
+                items.append(self._whole(self._expression()))
         return tuple(items)
 
     def _group(self) -> Node:
@@ -319,15 +328,19 @@ class Parser:
 
     def _group_of(self, members: tuple[Node, ...], start: int) -> Subject:
         def build(modifiers: tuple[Modifier, ...]) -> Node:
-            if any(isinstance(modifier, Reroll | Explode) for modifier in modifiers):
-                cause = "a group cannot reroll or explode: only its dice can"
-                raise self._scanner.error(cause, start)
+            self._refuse_rolling(
+                modifiers, "a group cannot reroll or explode: only its dice can", start
+            )
             if not (modifiers and members):
                 return algebra.add(*members)
             self._note_lone_member(members, start)
             return Several(members, modifiers)
 
         return Subject(start, len(members), None, build)
+
+    def _refuse_rolling(self, modifiers: tuple[Modifier, ...], cause: str, start: int) -> None:
+        if any(isinstance(modifier, Reroll | Explode) for modifier in modifiers):
+            raise self._scanner.error(cause, start)
 
     def _note_lone_member(self, members: tuple[Node, ...], start: int) -> None:
         terms = algebra.as_sum(members[0]).terms
@@ -341,7 +354,7 @@ class Parser:
     def _rounding(self, name: algebra.Rounding) -> Node:
         outer, self._slash = self._slash, "exact"
         with self._enclosed("(", ")", commas=False):
-            value = self._comparison()
+            value = self._expression()
         self._slash = outer
         return value.rounded(name)
 
@@ -356,12 +369,7 @@ class Parser:
         if name != "abs" and len(operands) == 1:
             hint = f"for one die of a pool, write 2d20k{'h' if name == 'max' else 'l'}1"
             raise self._scanner.error(f"{name} takes two or more arguments", start, hint)
-        values = [value for value in map(algebra.constant_value, operands) if value is not None]
-        if len(values) < len(operands):
-            return Operation(name, operands)
-        return algebra.constant(
-            abs(values[0]) if name == "abs" else (max if name == "max" else min)(values)
-        )
+        return algebra.applied(name, operands)
 
     def _symbol_hint(self) -> str:
         meanings = {"n": "N for the number of dice", "s": "S for their sides", "m": "M for a total"}
@@ -370,7 +378,7 @@ class Parser:
 
     def _bracket(self) -> Quotient:
         with self._enclosed("(", ")", commas=self._commas):
-            return self._comparison()
+            return self._expression()
 
     @contextmanager
     def _enclosed(self, opening: str, closing: str, *, commas: bool) -> Iterator[None]:

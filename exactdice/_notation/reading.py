@@ -1,6 +1,7 @@
 """The way in to the parsers. A dialect's is loaded when it is asked for."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple
 
@@ -34,8 +35,17 @@ def read(
     if dialect not in (None, *DIALECTS):
         raise InputError(f"unknown dialect '{excerpt(str(dialect))}': use {', '.join(DIALECTS)}")
     parser = import_module(f"exactdice._notation.dialects.{dialect}").PARSER if dialect else Parser
-    scanner = Scanner(text)
-    return Reading(parser(scanner, symbols or {}).whole(), tuple(scanner.notes))
+
+    def reading(parser: type[Parser]) -> Reading:
+        scanner = Scanner(text)
+        return Reading(parser(scanner, symbols or {}).whole(), tuple(scanner.notes))
+
+    # What reads without rules is read so: for a dialect, "and so on" after a roll is a comment.
+    with suppress(NotationError):
+        return reading(parser)
+    from exactdice._notation.rules import with_rules
+
+    return reading(with_rules(parser))
 
 
 def parse(

@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from exactdice._base.errors import NotationError, excerpt
+from exactdice._tree.nodes import Name
 
 # One character each, so that a position in the plain text is a position in the typed text.
 _PLAIN = str.maketrans("−–×⋅·÷ABCDEFGHIJKLMNOPQRSTUVWXYZ", "--***/abcdefghijklmnopqrstuvwxyz")
@@ -21,6 +22,8 @@ class Scanner:
         self.plain = text.translate(_PLAIN)
         self.position = 0
         self.notes: list[str] = []
+        #: The names that are bound at the cursor, and the node for each.
+        self.names: dict[str, Name] = {}
         self._starts: dict[int, int] = {}
 
     def next_start(self) -> int:

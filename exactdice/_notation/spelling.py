@@ -1,5 +1,6 @@
 """A tree as notation that reads back as the same roll. A mapped roll has no notation."""
 
+from collections.abc import Hashable
 from typing import assert_never
 
 from exactdice._tree.algebra import constant_value
@@ -18,9 +19,17 @@ from exactdice._tree.modifiers import (
 from exactdice._tree.nodes import (
     Between,
     Compare,
+    Copied,
+    Drawn,
+    If,
+    Joint,
+    Let,
+    Logic,
     Mapped,
     Modified,
+    Name,
     Node,
+    OfPool,
     Operation,
     Parameter,
     Pool,
@@ -28,8 +37,13 @@ from exactdice._tree.nodes import (
     Repeat,
     Rolled,
     RolledRepeat,
+    Rule,
+    Same,
     Several,
     Sum,
+    Supplied,
+    Symbols,
+    shown,
 )
 from exactdice._tree.selectors import AnyOf, Rank, Selector, Test, options
 
@@ -84,7 +98,61 @@ def spell(node: Node) -> str:
             return f"({spell(node.written) if node.written else '...'}).map(...)"
         case Parameter(name):
             return name
+    return _rule(node)
+
+
+def _rule(node: Rule) -> str:
+    match node:
+        case Name(name):
+            return shown(name)
+        case Let(bindings, body, condition):
+            names = ", ".join(f"{shown(name)} = {_closed(roll)}" for name, roll in bindings)
+            if condition is None:
+                return f"let {names} in {spell(body)}"
+            return f"let {names} in {_closed(body)} given {spell(condition)}"
+        case If(cases, otherwise):
+            steps = (f"if {_closed(test)} then {_closed(result)} else " for test, result in cases)
+            return "".join(steps) + _closed(otherwise)
+        case Logic(word, operands):
+            texts = [_closed(each, Logic) for each in operands]
+            return f"not {texts[0]}" if word == "not" else f" {word} ".join(texts)
+        case Same(left, relation, right):
+            return f"{_side(left)} {relation} {_side(right)}"
+        case Symbols(((face, 1),)):
+            return spell_value(face)
+        case Symbols():
+            return _deck(node)
+        case Joint(members):
+            return f"joint({', '.join(map(spell, members))})"
+        case Copied(number, roll, modifiers):
+            return f"pool({spell(number)}, {spell(roll)})" + _chain(modifiers)
+        case Drawn(number, deck, modifiers):
+            return f"draw({spell(number)}, {_deck(deck)})" + _chain(modifiers)
+        case OfPool(function, pool, argument, relation, test):
+            more = ", ..." if test else "" if argument is None else f", {_side(argument)}"
+            more = more.replace(" ", f" {relation}", function == "count" and not test)
+            return f"{function}({spell(pool)}{more})"
+        case Supplied(source):
+            return source.spelling
     assert_never(node)
+
+
+def spell_value(value: Hashable) -> str:
+    if not isinstance(value, str):
+        return repr(value)
+    return f"'{value}'" if '"' in value else f'"{value}"'
+
+
+def _deck(deck: Pool | Symbols) -> str:
+    if isinstance(deck, Pool):
+        return spell(deck)
+    faces = (spell_value(face) + f":{weight}" * (weight != 1) for face, weight in deck.faces)
+    return "d{" + ",".join(faces) + "}"
+
+
+def _closed(node: Node, *also: type) -> str:
+    """Bracket what would run on into the text that follows."""
+    return f"({spell(node)})" if isinstance(node, (Let, If, *also)) else spell(node)
 
 
 def _chain(modifiers: tuple[Modifier, ...], die: Die | None = None) -> str:
@@ -166,8 +234,10 @@ def _term(factor: int, roll: Node) -> str:
 
 def _operand(node: Node) -> str:
     text = spell(node)
-    return text if isinstance(node, Pool | Modified) or text.isdigit() else f"({text})"
+    return (
+        text if isinstance(node, Pool | Modified | Name | OfPool) or text.isdigit() else f"({text})"
+    )
 
 
 def _side(node: Node) -> str:
-    return f"({spell(node)})" if isinstance(node, Compare | Between) else spell(node)
+    return _closed(node, Compare, Between, Same, Logic)

@@ -2,7 +2,8 @@
 
 from typing import assert_never
 
-from exactdice._tree.algebra import constant_value, is_comparison
+from exactdice._notation.spelling import spell_value
+from exactdice._tree.algebra import constant_value, is_comparison, literal_value
 from exactdice._tree.die import Die, Run
 from exactdice._tree.modifiers import (
     Clamp,
@@ -18,9 +19,17 @@ from exactdice._tree.modifiers import (
 from exactdice._tree.nodes import (
     Between,
     Compare,
+    Copied,
+    Drawn,
+    If,
+    Joint,
+    Let,
+    Logic,
     Mapped,
     Modified,
+    Name,
     Node,
+    OfPool,
     Operation,
     Parameter,
     Pool,
@@ -28,8 +37,14 @@ from exactdice._tree.nodes import (
     Repeat,
     Rolled,
     RolledRepeat,
+    Rule,
+    Same,
     Several,
     Sum,
+    Supplied,
+    Symbols,
+    shown,
+    walk,
 )
 from exactdice._tree.selectors import Rank, Selector, Test, options
 
@@ -52,6 +67,17 @@ _EXPLOSIONS = {
     "compound-penetrate": "compounding and penetrating",
     "once": "exploding once",
 }
+_OF_POOL = {
+    "count": "the number among {0} that {2} {1}",
+    "highest": "the highest {1} of {0}",
+    "lowest": "the lowest {1} of {0}",
+    "nth": "die {1} from the top of {0}",
+    "largest_set": "the size of the largest set in {0}",
+    "sets": "the number of faces that show at least {1} times in {0}",
+    "longest_run": "the length of the longest run in {0}",
+    "distinct": "the number of different faces in {0}",
+}
+_POOLS = Pool, Modified, Rolled, Several, Copied, Drawn
 _WORTHS = {"face": "its face", "-face": "minus its face"}
 
 
@@ -101,7 +127,76 @@ def in_words(node: Node) -> str:
             return f"a function of {_part(node.written) if node.written else 'earlier rolls'}"
         case Parameter(name):
             return name
+    return _rule(node)
+
+
+def _rule(node: Rule) -> str:
+    match node:
+        case Name(name):
+            return shown(name)
+        case Let(bindings, body, condition):
+            names = " and ".join(
+                f"{shown(n)} as {_rolled_once(roll, node)}" for n, roll in bindings
+            )
+            given = "" if condition is None else f", given that {_claim(condition)}"
+            result = f"({in_words(body)})" if given and isinstance(body, If) else in_words(body)
+            return f"with {names}: {result}{given}"
+        case If(cases, otherwise):
+            steps = (f"if {_claim(test)}, {_value(result)}; else " for test, result in cases)
+            return "".join(steps) + _value(otherwise)
+        case Logic(word, operands):
+            texts = [
+                f"({_claim(o)})" if isinstance(o, Logic | Let) else _claim(o) for o in operands
+            ]
+            return f"it is not so that {texts[0]}" if word == "not" else f" {word} ".join(texts)
+        case Same(left, relation, right):
+            return f"{_subject(left)} is {'not ' * (relation == '!=')}{_value(right)}"
+        case Symbols(((face, 1),)):
+            return spell_value(face)
+        case Symbols():
+            return f"one die with the faces {_cards(node)}"
+        case Joint(members):
+            return f"together ({'; '.join(map(_value, members))})"
+        case Copied(modifiers=modifiers) | Drawn(modifiers=modifiers):
+            return _modified(_members(node._replace(modifiers=())), modifiers)
+        case OfPool(function, pool, argument, relation, test):
+            if test:
+                return f"the number among {_members(pool)} that pass a test"
+            how = _RELATIONS[relation].replace("is", "are", 1)
+            return _OF_POOL[function].format(_members(pool), argument and _part(argument), how)
+        case Supplied(source):
+            return source.words
     assert_never(node)
+
+
+def _members(pool: Node) -> str:
+    """Describe the dice of a pool, and not their sum."""
+    match pool:
+        case Copied(number, roll, ()):
+            return f"{_part(number)} separate rolls of {_part(roll)}"
+        case Drawn(number, deck, ()):
+            cards = "card" if constant_value(number) == 1 else "cards"
+            return f"{_part(number)} {cards} drawn from {_cards(deck)}"
+        case Sum(terms, _):
+            return " together with ".join(_members(part) for _, part in terms)
+    return in_words(pool).removeprefix("the sum of ")
+
+
+def _rolled_once(roll: Node, scope: Let) -> str:
+    """A pool stays a pool if any function looks at one."""
+    pooled = any(isinstance(part, OfPool) for part in walk(scope))
+    return _members(roll) if pooled and isinstance(roll, _POOLS) else _value(roll)
+
+
+def _cards(deck: Pool | Symbols) -> str:
+    if isinstance(deck, Pool):
+        return "{" + ", ".join(map(_faces, deck.die.runs)) + "}"
+    faces = (spell_value(face) + f" (weight {w})" * (w != 1) for face, w in deck.faces)
+    return "{" + ", ".join(faces) + "}"
+
+
+def _claim(node: Node) -> str:
+    return in_words(node) if is_comparison(node) else f"{_subject(node)} is not 0"
 
 
 def _modified(dice: str, modifiers: tuple[Modifier, ...]) -> str:
@@ -156,12 +251,15 @@ def _test(test: Test) -> str:
 
 
 def _part(node: Node) -> str:
-    plain = is_comparison(node) or isinstance(node, Parameter) or constant_value(node) is not None
+    named = isinstance(node, Parameter | Name | Let | If)
+    plain = is_comparison(node) or named or literal_value(node) is not None
     return _value(node) if plain else f"({in_words(node)})"
 
 
 def _value(node: Node) -> str:
-    return f"(1 if {in_words(node)}, else 0)" if is_comparison(node) else in_words(node)
+    if is_comparison(node):
+        return f"(1 if {in_words(node)}, else 0)"
+    return f"({in_words(node)})" if isinstance(node, Let | If) else in_words(node)
 
 
 def _subject(node: Node) -> str:

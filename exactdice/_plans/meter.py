@@ -26,6 +26,10 @@ _SMALL_MEMORY = 1e7
 _open: ContextVar[Meter | None] = ContextVar("meter", default=None)
 
 
+class Carried(Exception):
+    """Takes a user's ``StopIteration`` out of the engine, where it could end a loop unseen."""
+
+
 class Meter:
     """Governs the work inside its ``with`` block, as does any meter that was already open.
 
@@ -40,8 +44,10 @@ class Meter:
     def __enter__(self) -> None:
         self._token = _open.set(self)
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         _open.reset(self._token)
+        if isinstance(error, Carried) and not self._outer:
+            raise error.args[0] from None
 
     def blocking(self, seconds: float, memory: float, *, step: bool) -> Meter | None:
         """Find the meter, of this one and those around it, that the work does not fit."""

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from exactdice._base.errors import TooExpensive
+from exactdice._tree.die import Die
+from exactdice._tree.modifiers import Modifier
 from exactdice._tree.nodes import (
     Between,
     Compare,
+    Copied,
+    If,
+    Let,
+    Logic,
+    Modified,
     Node,
     Operation,
     Parameter,
@@ -17,7 +25,9 @@ from exactdice._tree.nodes import (
     Repeat,
     Rolled,
     RolledRepeat,
+    Same,
     Sum,
+    Symbols,
     parts,
     walk,
 )
@@ -58,6 +68,13 @@ def remainder(dividend: Node, divisor: Node, *, truncated: bool = False) -> Node
     return shallow(Remainder(dividend, divisor, truncated))
 
 
+def applied(name: Literal["max", "min", "abs"], operands: tuple[Node, ...]) -> Node:
+    values = [value for value in map(constant_value, operands) if value is not None]
+    if len(values) < len(operands):
+        return Operation(name, operands) if name == "abs" or operands[1:] else operands[0]
+    return constant(abs(values[0]) if name == "abs" else (max if name == "max" else min)(values))
+
+
 def left_over(top: int, bottom: int, truncated: bool) -> int:
     return top - bottom * divided(top, bottom, "trunc" if truncated else "floor")
 
@@ -88,6 +105,36 @@ def constant(value: int) -> Sum:
 def constant_value(node: Node) -> int | None:
     """Give the value of a node that is a plain number."""
     return node.constant if isinstance(node, Sum) and not node.terms else None
+
+
+def literal(value: Hashable) -> Node:
+    """Give the roll that always has one result, which need not be a number."""
+    return constant(value) if type(value) is int else Symbols(((value, 1),))
+
+
+def literal_value(node: Node) -> Any:
+    """Undo ``literal``, or give None for any other roll."""
+    if isinstance(node, Symbols) and len(node.faces) == 1:
+        return node.faces[0][0]
+    return constant_value(node)
+
+
+def pool_of(number: Node, die: Die | Node, modifiers: tuple[Modifier, ...] = ()) -> Node:
+    """Give so many dice, each a ``Die`` or a rolled number of sides."""
+    if not isinstance(die, Die) and (sides := constant_value(die)) and sides > 0:
+        die = Die.standard(sides)
+    if (dice := constant_value(number)) is None or dice < 0 or not isinstance(die, Die):
+        return Rolled(number, die, modifiers)
+    return Modified(Pool(dice, die), modifiers) if modifiers else Pool(dice, die)
+
+
+def copies_of(number: Node, roll: Node, modifiers: tuple[Modifier, ...] = ()) -> Node:
+    """Give a pool whose dice are copies of any roll."""
+    if isinstance(roll, Pool) and roll.dice == 1:
+        return pool_of(number, roll.die, modifiers)
+    if isinstance(roll, Symbols) and constant_value(number) == 1 and not modifiers:
+        return roll
+    return Copied(number, roll, modifiers)
 
 
 def as_sum(node: Node) -> Sum:
@@ -141,7 +188,14 @@ def has_parameter(node: Node) -> bool:
 
 
 def is_comparison(node: Node) -> bool:
-    return isinstance(node, Compare | Between)
+    """Tell whether a roll asks yes or no."""
+    if isinstance(node, If):
+        results = [node.otherwise, *(result for _, result in node.cases)]
+        open_ones = [result for result in results if constant_value(result) not in (0, 1)]
+        return bool(open_ones) and all(map(is_comparison, open_ones))
+    if isinstance(node, Let):
+        return is_comparison(node.body)
+    return isinstance(node, Compare | Between | Logic | Same)
 
 
 def compares_sums(node: Node) -> bool:
@@ -150,13 +204,15 @@ def compares_sums(node: Node) -> bool:
     return all(isinstance(roll, Pool) for side in parts(node) for _, roll in as_sum(side).terms)
 
 
-def as_interval(node: Compare | Between) -> tuple[Node, int | None, int | None, bool]:
+def as_interval(node: Node) -> tuple[Node, int | None, int | None, bool]:
     """Restate a comparison as (roll, low, high, inside): whether one roll is in one interval.
 
     An end of None is open. ``inside`` is False when the comparison holds outside the interval.
     """
     if isinstance(node, Between):
         return node.roll, node.low, node.high, True
+    if not isinstance(node, Compare):
+        return node, 1, None, True
     low, high = {"<": (None, -1), "<=": (None, 0), ">=": (0, None), ">": (1, None)}.get(
         node.relation, (0, 0)
     )

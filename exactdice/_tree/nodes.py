@@ -6,9 +6,9 @@ nothing here visits a node once for each path to it, or recurses through the bra
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cached_property
-from typing import Any, Literal, assert_never, cast
+from typing import Any, Literal, Protocol, assert_never, cast
 
 from exactdice._base.frozen import Frozen
 from exactdice._tree.die import Die  # pickles of 0.1.0 look for both here
@@ -18,6 +18,11 @@ from exactdice._tree.modifiers import Modifier
 _DEEPEST_SELECTOR = 12
 
 Relation = Literal["<", "<=", "=", "!=", ">=", ">"]
+PoolFunction = Literal[
+    "count", "highest", "lowest", "nth", "largest_set", "sets", "longest_run", "distinct"
+]
+#: Whether the results of a roll are all numbers, all something else, or may be either.
+Sort = Literal["number", "named", "either"]
 
 
 class _Node(Frozen):
@@ -165,17 +170,116 @@ class Parameter(_Node):
     name: str
 
 
+class Name(_Node):
+    """The result that a ``Let`` around it has rolled. Its uses alone are not independent."""
+
+    name: str
+    sort: Sort = "number"
+
+
+def shown(name: str) -> str:
+    """A name that hides another has a ``#`` and more, so that no two in one scope are alike."""
+    return name.partition("#")[0]
+
+
+class Let(_Node):
+    """Rolls each binding once, and then the body, among the results where the condition holds."""
+
+    bindings: tuple[tuple[str, Node], ...]
+    body: Node
+    condition: Node | None = None
+
+
+class If(_Node):
+    """The result of the first case whose condition is not 0. No other result is rolled."""
+
+    cases: tuple[tuple[Node, Node], ...]
+    otherwise: Node
+
+
+class Logic(_Node):
+    """1 or 0. The operands are rolled from the left, until one settles it."""
+
+    word: Literal["and", "or", "not"]
+    operands: tuple[Node, ...]
+
+
+class Same(_Node):
+    """``=`` or ``!=``, where a side need not be a number."""
+
+    left: Node
+    relation: Relation
+    right: Node
+
+
+class Symbols(_Node):
+    """A die with weighted faces that need not be numbers. With one face it is a named outcome."""
+
+    faces: tuple[tuple[Hashable, int], ...]
+
+
+class Joint(_Node):
+    """Several results as one tuple."""
+
+    members: tuple[Node, ...]
+
+
+class Copied(_Node):
+    """A pool of separate copies of any roll."""
+
+    number: Node
+    roll: Node
+    modifiers: tuple[Modifier, ...] = ()
+
+
+class Drawn(_Node):
+    """A pool drawn without replacement. The weights of the deck, one die, are numbers of cards."""
+
+    number: Node
+    deck: Pool | Symbols
+    modifiers: tuple[Modifier, ...] = ()
+
+
+class OfPool(_Node):
+    """A function of the separate dice of a pool. A count has a ``relation``, or else a ``test``."""
+
+    function: PoolFunction
+    pool: Node
+    argument: Node | None = None
+    relation: Relation = "="
+    test: Callable[[Any], object] | None = None
+
+
+class Source(Protocol):
+    """What Python supplies in place of notation, such as the end of a chain."""
+
+    sort: Sort
+    spelling: str
+    words: str
+
+
+class Supplied(_Node):
+    """A roll that has no notation."""
+
+    source: Source
+
+    def __init__(self, source: Source) -> None:
+        vars(self).update(source=source, cache={})  # a chain makes one for each of its states
+
+
+#: The nodes of rules, which name results and look at the separate dice of a pool.
+Rule = Name | Let | If | Logic | Same | Symbols | Joint | Copied | Drawn | OfPool | Supplied
 #: The nodes beyond sums and comparisons. The code for them is loaded when one is first met.
 Mechanic = (
     Repeat | RolledRepeat | Modified | Several | Rolled | Operation | Remainder | Mapped | Parameter
-)
+) | Rule
 Node = Pool | Sum | Compare | Between | Mechanic
 
 
 def parts(node: Node) -> Iterable[Node]:
     """Give the nodes that one is made of."""
     match node:
-        case Pool() | Modified() | Parameter():
+        case Pool() | Modified() | Parameter() | Name() | Symbols() | Supplied():
             return ()
         case Repeat(_, roll) | Between(_, roll, _):
             return [roll]
@@ -183,16 +287,48 @@ def parts(node: Node) -> Iterable[Node]:
             return (roll for _, roll in terms)
         case Compare(left, _, right) | RolledRepeat(left, right) | Remainder(left, right):
             return left, right
-        case Several(members, _) | Operation(_, members):
+        case Same(left, _, right) | Copied(left, right) | Drawn(left, right):
+            return left, right
+        case Several(members, _) | Operation(_, members) | Logic(_, members) | Joint(members):
             return members
         case Rolled(dice, die, _):
             return [dice] if isinstance(die, Die) else [dice, die]
         case Mapped(selector, branches):
             return [selector, *(branch for _, branch in branches)]
+        case Let(bindings, body, condition):
+            return [*(roll for _, roll in bindings), body, *filter(None, [condition])]
+        case If(cases, otherwise):
+            return [*(part for case in cases for part in case), otherwise]
+        case OfPool(_, pool, argument):
+            return [pool] if argument is None else [pool, argument]
     assert_never(node)
 
 
-def walk(node: Node) -> Iterator[Node]:
+def is_node(value: object) -> bool:
+    return isinstance(value, _Node)
+
+
+def sort_of(node: Node) -> Sort:
+    """Tell what a roll's results can be, as far as its form shows."""
+    match node:
+        case Name(_, sort):
+            return sort
+        case Supplied(source):
+            return source.sort
+        case Joint():
+            return "named"
+        case Let(_, body):
+            return sort_of(body)
+        case Symbols(faces):
+            sorts: set[Sort] = {"number" if isinstance(f, int) else "named" for f, _ in faces}
+        case If(cases, otherwise):
+            sorts = {sort_of(otherwise), *(sort_of(result) for _, result in cases)}
+        case _:
+            return "number"
+    return sorts.pop() if len(sorts) == 1 else "either"
+
+
+def walk(node: Node, parts: Callable[[Node], Iterable[Node]] = parts) -> Iterator[Node]:
     """Yield every node of a tree once, each after its parts."""
     path, seen = [(node, iter(parts(node)))], {id(node)}
     while path:

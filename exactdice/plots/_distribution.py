@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from math import e, erfc, inf, log10, pi, sqrt
 from typing import TYPE_CHECKING, Any
 
-from exactdice._api.dice import Dice
+from exactdice._api.dice import Dice, from_tree, is_named
 from exactdice._api.functions import as_dice
 from exactdice._api.listing import Cumulative
+from exactdice._api.outcomes import Outcomes, node_of
 from exactdice._base.budget import BudgetLike
 from exactdice._base.errors import InputError
 from exactdice._base.extras import load
@@ -16,6 +17,7 @@ from exactdice._display.curves import Curve, plan_curve
 from exactdice._display.labels import one_each
 from exactdice._plans.meter import spending
 from exactdice._plans.plan import together
+from exactdice.plots._categories import draw_categories
 from exactdice.plots._marks import draw
 from exactdice.plots._style import COLOURS, as_typed, label, new_figure, tidy
 
@@ -32,7 +34,7 @@ _TITLES = {
 
 
 def distribution(
-    *rolls: str | Dice,
+    *rolls: str | Dice | Outcomes[Any],
     cumulative: Cumulative | None = None,
     log: bool = False,
     normal: bool = False,
@@ -51,16 +53,23 @@ def distribution(
     if cumulative not in _TITLES:
         raise InputError("cumulative must be 'at-least', 'at-most' or None")
     load("matplotlib.figure", "plot")
-    dice, given = list(map(as_dice, rolls)), one_each(labels, len(rolls))
+    dice, given = [as_dice(_as_roll(roll)) for roll in rolls], one_each(labels, len(rolls))
+    names = [label(name or roll.expression) for roll, name in zip(dice, given, strict=True)]
+    if any(map(is_named, dice)):
+        if cumulative or log or normal:
+            raise InputError("named outcomes have no order, so they are drawn only as plain bars")
+        with spending(budget):
+            axes, marks = draw_categories(dice, ax)
+        return _with_legend(axes, list(zip(marks, names, strict=True)))
     with spending(budget):
         plans = (plan_curve(roll, cumulative, log=log, share=1 / len(dice)) for roll in dice)
         curves = together(*plans).within(cheaper="fewer dice")
 
-    axes: Any = ax or new_figure(7, 4).add_subplot()
+    axes = ax or new_figure(7, 4).add_subplot()
     entries, alone = [], len(curves) == 1
-    for place, (roll, name, curve) in enumerate(zip(dice, given, curves, strict=True)):
+    for place, (name, curve) in enumerate(zip(names, curves, strict=True)):
         mark = draw(axes, curve, place, alone=alone, log=log, tail=bool(cumulative))
-        entries.append((mark, label(name or roll.expression)))
+        entries.append((mark, name))
         if normal and (refusal := curve.summary.omitted.get("mean")):
             raise refusal
         if normal and curve.summary.variance:
@@ -73,9 +82,11 @@ def distribution(
         axes.set_xlim(curves[0].values[0] - 3, curves[0].values[0] + 3)
     axes.set_xlabel("total" + _caveat(curves))
     axes.set_ylabel(_TITLES[cumulative])
-    _add_legend(axes, entries)
-    figure: Figure = axes.figure
-    return figure
+    return _with_legend(axes, entries)
+
+
+def _as_roll(roll: str | Dice | Outcomes[Any]) -> str | Dice:
+    return from_tree(node_of(roll)) if isinstance(roll, Outcomes) else roll
 
 
 def _mark_powers(axes: Any, curves: Sequence[Curve]) -> None:
@@ -86,7 +97,7 @@ def _mark_powers(axes: Any, curves: Sequence[Curve]) -> None:
     axes.yaxis.set_major_formatter(lambda power, _: f"$10^{{{round(power)}}}$" if power else "1")
 
 
-def _add_legend(axes: Any, entries: list[tuple[Any, str]]) -> None:
+def _with_legend(axes: Any, entries: list[tuple[Any, str]]) -> Figure:
     legend = axes.legend(
         [mark for mark, _ in entries],
         ["roll"] * len(entries),  # Matplotlib would leave out a name that starts with _
@@ -100,6 +111,8 @@ def _add_legend(axes: Any, entries: list[tuple[Any, str]]) -> None:
         as_typed(text)
     for mark in legend.get_lines():
         mark.set_markersize(4)
+    figure: Figure = axes.figure
+    return figure
 
 
 def _draw_normal(

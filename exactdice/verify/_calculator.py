@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import closing
+from functools import partial
 from typing import Any, Unpack
 
 from exactdice._base.errors import InputError, excerpt
@@ -13,6 +14,7 @@ from exactdice.verify._mechanic_faults import NO_CAUSE
 from exactdice.verify._report import Report, Result, assert_passed
 from exactdice.verify._suite_runs import (
     Implementation,
+    Numbering,
     Rejected,
     SuiteOptions,
     SuiteRun,
@@ -49,7 +51,7 @@ def calculator(implementation: Implementation, **options: Unpack[CalculatorOptio
     given: dict[str, Any] = {name: options.get(name) for name in (*names, "dialect")}
     choices = Choices(**given, weights=True)
     choices.validate()
-    return run.report(run.results(lambda form: _checked(run, form, choices)), (), names)
+    return run.report(run.results(partial(_checked, run, choices)), (), names)
 
 
 def assert_calculator(implementation: Implementation, **options: Unpack[CalculatorOptions]) -> None:
@@ -58,11 +60,11 @@ def assert_calculator(implementation: Implementation, **options: Unpack[Calculat
     assert_passed(calculator(implementation, **options))
 
 
-def _checked(run: SuiteRun, form: Form, choices: Choices) -> Result:
+def _checked(run: SuiteRun, choices: Choices, form: Form, numbering: Numbering) -> Result:
     lines = _output(run, form)
     with NO_FORK:
         try:
-            check = TableCheck(form.roll, "\n".join(lines), choices, run.budget)
+            check = TableCheck(form.roll, numbering("\n".join(lines)), choices, run.budget)
         except NoTable:
             raise Rejected(f"it says '{excerpt(lines[0], 80)}'") from None
         except InputError as doubt:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from exactdice._api.dice import Dice, counted_law_of, distribution_of, law_of, listing_of, tree_of
-from exactdice._api.functions import pool
+from exactdice._api.functions import plain_dice
 from exactdice._base.budget import BudgetLike
 from exactdice._base.errors import InputError
 from exactdice._base.wording import option
@@ -128,7 +128,7 @@ def _domain(
     def length(span: range) -> float:
         return cost.amount((span[-1] - span[0]) // span.step + 1)
 
-    pools, largest = length(numbers) * length(sizes), law_of(pool(numbers[-1], sizes[-1]))
+    pools, largest = length(numbers) * length(sizes), law_of(plain_dice(numbers[-1], sizes[-1]))
     middle = cost.amount((numbers[0] + numbers[-1]) * (sizes[0] + sizes[-1] - 2) // 4 + 1)
     cases = pools * (1 if means else length(totals) if totals else middle)
     bits = 0 if means else largest.bits
@@ -143,7 +143,7 @@ def _of_pool(
     dice: int, sides: int, totals: Sequence[int] | None, means: bool, budget: BudgetLike = None
 ) -> Iterator[Case]:
     names = {"dice": dice, "sides": sides, "expression": f"{dice}d{sides}"}
-    return (case._replace(**names) for case in _of(pool(dice, sides), totals, means, budget))  # type: ignore[arg-type]
+    return (case._replace(**names) for case in _of(plain_dice(dice, sides), totals, means, budget))  # type: ignore[arg-type]
 
 
 def plain_pool(roll: Dice) -> tuple[int, int] | None:

@@ -17,7 +17,7 @@ from exactdice._tree import algebra
 from exactdice._tree.die import Die, Run
 from exactdice._tree.faces import score, shifted
 from exactdice._tree.modifiers import Clamp, Explode, Keep, Reroll, Select, kept_ranks
-from exactdice._tree.nodes import Compare, Mapped, Modified, Node, Pool, Rolled, walk
+from exactdice._tree.nodes import Compare, Mapped, Modified, Node, Pool, Rolled, Supplied, walk
 from exactdice._tree.selectors import Rank, Test, by_value, ranks_of
 from exactdice._tree.stages import Stages, stages
 
@@ -49,7 +49,7 @@ def explain(
 
     The right rule must be known not to fit.
     """
-    if any(isinstance(part, Mapped) for part in walk(tree_of(roll))):
+    if any(isinstance(part, Mapped | Supplied) for part in walk(tree_of(roll))):
         return None, NO_CAUSE
 
     def tried(replay: Replay) -> bool | None:

@@ -13,7 +13,10 @@ Verdict = Literal["pass", "fail", "inconclusive"]
 
 
 class Failure(NamedTuple):
-    """One wrong answer. ``got`` is None if there was none, and ``cause`` then says why."""
+    """One wrong answer. ``got`` is None if there was none, and ``cause`` then says why.
+
+    A named ``outcome`` stands in place of a ``target``.
+    """
 
     target: int | None
     expected: str
@@ -22,10 +25,11 @@ class Failure(NamedTuple):
     sides: int | None = None
     expression: str | None = None
     cause: str | None = None
+    outcome: str | None = None
 
     def describe(self, *, full: bool = False) -> str:
         number, text = (digits, printable) if full else (abridged, excerpt)
-        total = "" if self.target is None else number(self.target)
+        total = text(self.outcome or "") if self.target is None else number(self.target)
         where = " = ".join(filter(None, [self.expression, total])) or "the rolls"
         got = [] if self.got is None else [f"got {text(self.got)}"]
         parts = [f"expected {text(self.expected)}", *got]

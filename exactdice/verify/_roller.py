@@ -7,6 +7,7 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from fractions import Fraction
+from functools import partial
 from typing import Unpack
 
 from exactdice._api.chances import as_chance
@@ -23,6 +24,7 @@ from exactdice.verify._roll_lines import total_of
 from exactdice.verify._subjects import Program, Request
 from exactdice.verify._suite_runs import (
     Implementation,
+    Numbering,
     Rejected,
     SuiteOptions,
     SuiteRun,
@@ -40,7 +42,7 @@ _TRIAL_SHARE = 0.1  # of the chance of a false alarm
 _TRIAL, _SLOW_TRIAL = 1500, 200
 _RESTARTS = 30
 _NOTHING = None, False, None
-_SEPARATORS = str.maketrans("[](),;", "      ")
+_SEPARATORS = str.maketrans("[](),;'\"", "        ")
 _RESULT = re.compile(r"(?:=|->|→)[^\w=−-]*([−-]?[0-9]+)\W*$")
 
 
@@ -64,7 +66,7 @@ def roller(implementation: Implementation, **options: Unpack[RollerOptions]) -> 
     if not _LEAST_BIAS <= bias <= COARSEST:
         raise InputError(f"the bias must be from {_LEAST_BIAS:.2%} to {COARSEST:.0%}")
     most = COARSEST if given is None else bias
-    results = run.results(lambda form: _Trial(run, form, bias, most, slow=slow).result())
+    results = run.results(lambda form, n: _Trial(run, form, n, bias, most, slow=slow).result())
     return run.report(results, _notes(results, slow=slow), ["bias"])
 
 
@@ -88,10 +90,19 @@ def _notes(results: list[Result], *, slow: bool) -> Iterator[str]:
 class _Trial:
     """One expression. It aims to see ``bias``, and passes only if it would see ``most``."""
 
-    def __init__(self, run: SuiteRun, form: Form, bias: float, most: float, *, slow: bool) -> None:
+    def __init__(
+        self,
+        run: SuiteRun,
+        form: Form,
+        numbering: Numbering,
+        bias: float,
+        most: float,
+        *,
+        slow: bool,
+    ) -> None:
         self._run, self._form, self._most = run, form, most
         self._deadline, self._enough = run.deadline(), _SLOW_TRIAL if slow else _TRIAL
-        self._answered = False
+        self._answered, self._read = False, partial(_read, run, numbering)
         self._odds = _RUNS * len(run.forms) / (1 - _TRIAL_SHARE)
         with NO_FORK:
             self._expected = Expectation(form.roll, run.budget)
@@ -115,7 +126,7 @@ class _Trial:
         for _ in range(_RESTARTS):
             rolls: list[int] = []
             with suppress(Stopped, Rejected):
-                for batch in _read(self._run, request):
+                for batch in self._read(request):
                     rolls += batch
             if rolls in runs:  # it starts from the same seed, and these are no new evidence
                 continue
@@ -191,26 +202,28 @@ class _Trial:
     def _rolls(self, request: Request) -> Generator[list[int], None, None]:
         """Tell a form that is rejected from a crash on some rolls, by asking for just one more."""
         try:
-            for batch in _read(self._run, request):
+            for batch in self._read(request):
                 self._answered = True
                 yield batch
         except Stopped as stop:
             if not self._answered and is_rejection(stop):
                 with suppress(Stopped, Rejected):
-                    self._answered = bool(list(_read(self._run, request._replace(times=1))))
+                    self._answered = bool(list(self._read(request._replace(times=1))))
                 if not self._answered:
                     raise rejection(stop) from None
             raise
 
 
-def _read(run: SuiteRun, request: Request) -> Iterator[list[int]]:
+def _read(run: SuiteRun, numbering: Numbering, request: Request) -> Iterator[list[int]]:
     """Yield the totals as they come, and hold each run of the program to its number."""
     started = False
     for due, chunks in run.subject.rolls(request):
         given = 0
         with closing(chunks):
             for lines in chunks:
-                totals = _totals(lines, started=started)
+                totals = _totals(
+                    numbering("\n".join(lines)).split("\n") if lines else [], started=started
+                )
                 if (given := given + len(totals)) > due:
                     raise Stopped(f"it flooded its output: {due:,} rolls were asked for")
                 if totals:

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from itertools import islice
 from math import sqrt
 from operator import index
+from typing import Any
 
 from gmpy2 import mpq
 
@@ -31,6 +32,7 @@ from exactdice.verify._expectations import (
     ranges_and_tails,
 )
 from exactdice.verify._mechanic_faults import NO_CAUSE, Replay, explain
+from exactdice.verify._names import Naming
 from exactdice.verify._printed import exact_text
 from exactdice.verify._report import Failure, Report
 from exactdice.verify._roll_columns import Subject
@@ -44,7 +46,7 @@ _MOST_TOTALS = 5000  # different ones, that are kept to look for a cause
 
 def rolls(
     roll: str | Dice,
-    file: Source | Iterable[int],
+    file: Source | Iterable[Any],
     *,
     exhaustive: bool = False,
     column: str | int | None = None,
@@ -58,7 +60,7 @@ def rolls(
     unless ``column`` or ``layout`` (totals, dice or tally) says. With ``exhaustive`` the totals are
     one output for each input of a generator, and must have exactly the right proportions.
     """
-    roll = as_dice(roll, dialect)
+    roll = (naming := Naming(as_dice(roll, dialect), budget)).roll
     if layout is not None and layout not in LAYOUTS:
         raise InputError(f"'{excerpt(layout)}' is not one of {', '.join(LAYOUTS)}")
     with spending(budget):
@@ -67,9 +69,10 @@ def rolls(
     with ExitStack() as stack:
         if isinstance(file, str | os.PathLike):
             chosen = None if column is None else str(column)
-            given = read_rolls(stack.enter_context(open_text(file)), subject, layout, chosen)
+            stream = naming.stream(stack.enter_context(open_text(file)))
+            given = read_rolls(stream, subject, layout, chosen)
         elif column is None and layout is None:
-            given = Rolls(_batched(file))
+            given = Rolls(_batched(file, naming.number))
         else:
             raise InputError("a column or a layout applies only to a file")
         seen: Counter[int] = Counter()
@@ -86,7 +89,7 @@ def rolls(
         report = _statistically(_pooled(edges, tails, observed), sum(observed))
     if report.failed and not report.diagnosis and len(seen) <= _MOST_TOTALS:
         report = _explained(report, roll, seen, exhaustive)
-    return report._replace(notes=(given.how, *report.notes)) if given.how else report
+    return naming.report(report._replace(notes=(*filter(None, [given.how]), *report.notes)))
 
 
 def _bins(roll: Dice, exhaustive: bool, budget: BudgetLike) -> tuple[Edges, Sequence[Ratio]]:
@@ -120,15 +123,15 @@ def _explained(report: Report, roll: Dice, seen: Counter[int], exhaustive: bool)
     return report._replace(diagnosis=name, notes=notes)
 
 
-def _batched(totals: Iterable[int]) -> Iterator[Counter[int]]:
+def _batched(totals: Iterable[Any], number: Callable[[Any], int]) -> Iterator[Counter[int]]:
     if isinstance(totals, Mapping):
         if min(totals.values(), default=0) < 0:
             raise InputError("a tally cannot have a negative count")
-        yield +Counter({index(total): index(times) for total, times in totals.items()})
+        yield +Counter({index(number(total)): index(times) for total, times in totals.items()})
         return
     remaining = iter(totals)
-    while batch := Counter(map(index, islice(remaining, 4096))):
-        yield batch
+    while batch := Counter(islice(remaining, 4096)):
+        yield from _batched(batch, number)
 
 
 def _counted(

@@ -19,18 +19,22 @@ from exactdice._base.errors import InputError, TooExpensive, Unsupported
 from exactdice._base.files import cleaning_up_on_signals
 from exactdice._base.machine import cores
 from exactdice.verify._child import Command, Stopped
-from exactdice.verify._functions import Function
+from exactdice.verify._functions import NO_FORK, Function
 from exactdice.verify._implementations import (
     DEFAULT_TIMEOUT,
     given_rolls,
     timeout_of,
     validate_names,
 )
+from exactdice.verify._names import Naming
 from exactdice.verify._report import Failure, Report, Result, Verdict
 from exactdice.verify._subjects import Callee, Named, Program, Request
 from exactdice.verify._suites import Form, Spelling, Suite, forms
 
 Implementation = Command | Function | Named
+#: Turns the named outcomes in a program's output into the numbers that stand for them.
+Numbering = Callable[[str], str]
+Check = Callable[[Form, Numbering], Result]
 
 
 class SuiteOptions(TypedDict, total=False):
@@ -85,7 +89,7 @@ class SuiteRun:
         now = time.monotonic()
         return now + (self._end - now) * min(1, self._workers / (self._waiting + 1))
 
-    def results(self, check: Callable[[Form], Result]) -> list[Result]:
+    def results(self, check: Check) -> list[Result]:
         from concurrent.futures import ThreadPoolExecutor, as_completed
 
         progress = self._options.get("progress", lambda *_: None)
@@ -106,14 +110,16 @@ class SuiteRun:
             raise self._lacking[0]
         return [future.result() for future in futures]
 
-    def _result(self, form: Form, check: Callable[[Form], Result]) -> Result:
+    def _result(self, form: Form, check: Check) -> Result:
         self._waiting -= 1
         if not form.spelling:
             return result_of(form, "unsupported", "it has no spelling")
         if self._hung and not self._answered:
             return result_of(form, "inconclusive", "not tried, since the program never answers")
         try:
-            result = check(form)
+            with NO_FORK:
+                naming = Naming(form.roll, self.budget)
+            result = check(form._replace(roll=naming.roll), naming.text)
         except Rejected as rejection:
             return result_of(form, "unsupported", str(rejection))
         except InputError as error:  # if other forms run, it is this one that the program lacks
@@ -128,7 +134,8 @@ class SuiteRun:
                 raise
             return result_of(form, "inconclusive", str(refusal).splitlines()[0])
         self._answered = True
-        return result
+        smallest = naming.failure(result.smallest)
+        return result._replace(summary=naming.words(result.summary), smallest=smallest)
 
     def report(self, results: list[Result], notes: Iterable[str], flags: Sequence[str]) -> Report:
         """``flags`` names the options that change what one expression is held to."""

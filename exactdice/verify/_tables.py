@@ -22,6 +22,7 @@ from exactdice._plans.meter import require, spending
 from exactdice.verify._cells import read_total
 from exactdice.verify._columns import Column, read_columns
 from exactdice.verify._mechanic_faults import NO_CAUSE, Replay, explain
+from exactdice.verify._names import Naming
 from exactdice.verify._printed import exact_text
 from exactdice.verify._readings import TAILS, UNITS, Reading, Truth, readings, title_units
 from exactdice.verify._report import Failure, Report
@@ -62,7 +63,8 @@ def table(
         text = stream.read(_LARGEST_FILE + 1)
     if len(text) > _LARGEST_FILE:
         raise TooExpensive(f"{shown(file)} is over the limit of {_LARGEST_FILE:,} characters")
-    return TableCheck(roll, text, choices, budget).report()
+    naming = Naming(roll, budget)
+    return naming.report(TableCheck(naming.roll, naming.text(text), choices, budget).report())
 
 
 class Choices(NamedTuple):

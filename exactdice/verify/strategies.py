@@ -5,7 +5,7 @@ from __future__ import annotations
 from hypothesis import strategies as st
 
 from exactdice._api.dice import Dice, from_tree, tree_of
-from exactdice._api.functions import pool
+from exactdice._api.functions import plain_dice
 from exactdice.verify._vectors import Vector
 
 __all__ = ["cases", "sums"]
@@ -19,7 +19,7 @@ def cases(
     dice, sides = draw(st.integers(1, max_dice)), draw(st.integers(1, max_sides))
     margin = 2 * sides * impossible
     target = draw(st.integers(dice - margin, dice * sides + margin))
-    roll = pool(dice, sides)
+    roll = plain_dice(dice, sides)
     return Vector(dice, sides, target, roll.count(target), roll.total())
 
 

@@ -12,6 +12,7 @@ SUITES = [
     "mechanics",
     "huge",
     "rules",
+    "games",
     "formulas",
     "verifying",
     "pictures",

@@ -11,11 +11,14 @@ from exactdice._engine.compile import arithmetic, maps, ranks, rolled_pools
 from exactdice._engine.compile.any_chain import group_by_hands
 from exactdice._engine.compile.compiler import Compiled, Compiler
 from exactdice._engine.compile.linear import repeated
+from exactdice._engine.compile.mixtures import mixed
 from exactdice._engine.compile.modified_pools import modified
 from exactdice._engine.compile.soundness import require_sound
+from exactdice._tree.algebra import repeat_rolled
 from exactdice._tree.die import Die
-from exactdice._tree.modifiers import kept_ranks
+from exactdice._tree.modifiers import Modifier, kept_ranks
 from exactdice._tree.nodes import (
+    Copied,
     Mapped,
     Mechanic,
     Modified,
@@ -40,10 +43,11 @@ def mechanic(node: Mechanic, compiled: Compiler) -> Compiled:
         case Modified(pool, modifiers):
             return modified(pool.dice, pool.die, modifiers)
         case Several(members, modifiers):
-            keeps, scorings, rest = ranking_stages(modifiers)
-            if rest:
-                return group_by_hands(_alike(members, compiled), modifiers)
-            return ranks.kept(_alike(members, compiled), kept_ranks(keeps, len(members)), scorings)
+            return _group(_alike(members, compiled), modifiers)
+        case Copied(number, roll, ()):
+            return compiled(repeat_rolled(number, roll))
+        case Copied(number, roll, modifiers):
+            return mixed(compiled(number), lambda dice: _group([(dice, compiled(roll))], modifiers))
         case RolledRepeat(number, roll):
             return rolled_pools.rolled_copies(compiled(number), compiled(roll))
         case Rolled(number, die, modifiers):
@@ -53,13 +57,22 @@ def mechanic(node: Mechanic, compiled: Compiler) -> Compiled:
         case Operation():
             return _operation(node, compiled)
         case Remainder(dividend, divisor, truncated):
-            rule = arithmetic.truncated_remainder if truncated else arithmetic.remainder
-            return rule(compiled(dividend), compiled(divisor))
+            divide = arithmetic.truncated_remainder if truncated else arithmetic.remainder
+            return divide(compiled(dividend), compiled(divisor))
         case Mapped():
             return maps.mapped(node, compiled)
         case Parameter(name):
             raise InputError(f"{name} stands for a number, and has no value here")
-    assert_never(node)
+    from exactdice._engine.compile.rules import rule
+
+    return rule(node, compiled)
+
+
+def _group(members: ranks.Members, modifiers: Sequence[Modifier]) -> Compiled:
+    keeps, scorings, rest = ranking_stages(modifiers)
+    if rest:
+        return group_by_hands(members, modifiers)
+    return ranks.kept(members, kept_ranks(keeps, sum(number for number, _ in members)), scorings)
 
 
 def _operation(node: Operation, compiled: Compiler) -> Compiled:

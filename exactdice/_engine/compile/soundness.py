@@ -10,7 +10,23 @@ from exactdice._engine.compile.compiler import Compiled, Compiler
 from exactdice._engine.finite.law import Law
 from exactdice._plans.meter import Meter
 from exactdice._tree.die import Die
-from exactdice._tree.nodes import Modified, Node, Operation, Remainder, Rolled, RolledRepeat
+from exactdice._tree.nodes import (
+    Copied,
+    Drawn,
+    If,
+    Let,
+    Logic,
+    Modified,
+    Node,
+    Operation,
+    Remainder,
+    Rolled,
+    RolledRepeat,
+    Sum,
+    parts,
+    walk,
+)
+from exactdice._tree.pools import require_cards
 from exactdice._tree.stages import stages
 
 _NO_BUDGET = 1e-9
@@ -26,6 +42,18 @@ def screen(nodes: Iterable[Node]) -> None:
                 require_sound(node, compiled)
 
 
+def screen_whole(tree: Node) -> None:
+    """Screen a tree, but for what a rule may never roll or has yet to give a value."""
+    certain = list(walk(tree, _always_rolled))
+    screen([*certain, *(node for node in walk(tree) if isinstance(node, Modified))])
+
+
+def _always_rolled(node: Node) -> Iterable[Node]:
+    if isinstance(node, Let | If | Logic):
+        return [next(iter(parts(node)))]
+    return parts(node)
+
+
 def require_sound(node: Node, compiled: Compiler) -> None:
     """Raise ``NotationError`` if a node, given sound parts, has no meaning."""
     match node:
@@ -34,9 +62,11 @@ def require_sound(node: Node, compiled: Compiler) -> None:
         case Operation("floor" | "ceil" | "round" | "trunc", (_, divisor)) | Remainder(_, divisor):
             if _can_be(compiled(divisor), 0, 0):
                 raise NotationError("this can divide by zero")
-        case RolledRepeat(number, _):
+        case RolledRepeat(number, _) | Copied(number, _):
             if _can_be(compiled(number), None, -1):
                 raise NotationError("the rolled number of rolls can be negative")
+        case Drawn(Sum((), number), deck):
+            require_cards(number, deck)
         case Rolled(number, die, modifiers):
             if isinstance(die, Die):
                 stages(die, modifiers)

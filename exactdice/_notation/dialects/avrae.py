@@ -134,7 +134,7 @@ class _Parser(ToolParser):
         with self._enclosed("(", ")", commas=False):
             first = scanner.next_start()
             while not scanner.peek(r"\)"):
-                items.append(self._comparison())
+                items.append(self._expression())
                 if not scanner.take(","):
                     term = self._term
                     if term and (term.subject.start, term.end) == (first, scanner.position):

@@ -1,0 +1,32 @@
+"""Named and joint outcomes as numbers, so that every table and chart of a roll serves them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from exactdice._engine.compile.compiler import Compiler
+from exactdice._engine.compile.rules import spread_of
+from exactdice._engine.finite.law import Law
+from exactdice._engine.rules.spread import in_order
+from exactdice._tree.nodes import Node, Symbols, walk
+
+
+def labels_of(trees: Iterable[Node]) -> list[Hashable]:
+    """List the results of some rolls: numbers ascending, and then names as they are written."""
+    nodes = list(trees)
+    dice = (part for node in nodes for part in walk(node) if isinstance(part, Symbols))
+    written = dict.fromkeys(face for die in dice for face, _ in die.faces if isinstance(face, str))
+    places = {text: place for place, text in enumerate(written)}
+
+    def key(value: Any) -> tuple[int, Any]:
+        if isinstance(value, tuple):
+            return 3, list(map(key, value))
+        return (0, value) if isinstance(value, int) else (1, places.get(value, len(places)))
+
+    values = {value: None for node in nodes for value in spread_of(node, Compiler()).weights}
+    return sorted(in_order(values), key=key)
+
+
+def numbered(tree: Node, numbers: dict[Hashable, int]) -> Law:
+    return spread_of(tree, Compiler()).bind(numbers.__getitem__).law()

@@ -1,0 +1,34 @@
+"""``exactdice roll``."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+
+from exactdice._cli.arguments import Parser, bounded_integer, read_roll
+from exactdice._cli.output import emit_json
+from exactdice._display.record import identity
+from exactdice._display.values import label_data, label_text
+
+
+def configure(parser: Parser) -> None:
+    parser.add_expression()
+    parser.add_argument(
+        "--times", type=bounded_integer(0), default=1, metavar="K", help="how many; default: 1"
+    )
+    parser.add_argument(
+        "--seed",
+        type=str.strip,
+        metavar="S",
+        help="repeat the same results; without it they are the operating system's randomness",
+    )
+    parser.add_common(("text", "json"))
+
+
+def execute(options: Namespace) -> None:
+    roll = read_roll(options.expression, options)
+    results = roll.roll(options.times, seed=options.seed, budget=options.budget)
+    if options.format == "json":
+        emit_json(identity(roll, None) | {"rolls": list(map(label_data, results))})
+    else:
+        sys.stdout.writelines(label_text(result) + "\n" for result in results)

@@ -1,0 +1,157 @@
+"""A rule as a choice among plain rolls, and any roll as a spread of its values."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import partial
+from typing import Any, assert_never
+
+from exactdice._base.errors import InputError, NotationError, Unsupported, excerpt
+from exactdice._engine.compile.compiler import Compiled, Compiler
+from exactdice._engine.compile.mixtures import chosen
+from exactdice._engine.finite.law import Law
+from exactdice._engine.rules.bindings import Binder
+from exactdice._engine.rules.measures import SUM, measure_of
+from exactdice._engine.rules.rewriting import compared
+from exactdice._engine.rules.sources import Lazy
+from exactdice._engine.rules.spread import REJECTED, Spread, jointly
+from exactdice._plans.meter import paced
+from exactdice._tree.algebra import constant, constant_value, is_comparison, literal, literal_value
+from exactdice._tree.nodes import (
+    Compare,
+    Drawn,
+    If,
+    Joint,
+    Let,
+    Logic,
+    Name,
+    Node,
+    OfPool,
+    Same,
+    Supplied,
+    Symbols,
+    sort_of,
+)
+from exactdice._tree.pools import NOT_A_NUMBER
+
+_Choice = Let | If | Logic | Same | Drawn | OfPool
+
+_NO_LIST = "this needs a list of the results of a roll that has no end; bound it with min or max"
+
+
+def rule(node: _Choice | Name | Symbols | Joint | Supplied, compiled: Compiler) -> Compiled:
+    """Give the distribution of a rule whose results must be numbers."""
+    if isinstance(node, Name):
+        raise InputError(f"{node.name} has no value here")
+    if isinstance(node, Supplied) and not isinstance(found := _supplied(node), Spread):
+        return found
+    if isinstance(node, Symbols | Joint | Supplied):
+        return spread_of(node, compiled).bind(as_number).law()
+    rolls = _choices(node, compiled)
+    numbers = list(map(constant_value, rolls.weights))
+    if None not in numbers:
+        return rolls.followed_by(numbers).law()
+    branches = [compiled(roll) for roll in paced(rolls.weights)]
+    if len(branches) == 1 and rolls.total.is_one:
+        return branches[0]
+    return chosen(rolls.followed_by(list(range(len(branches)))).law(), dict(enumerate(branches)))
+
+
+def spread_of(node: Node, compiled: Compiler) -> Spread[Any]:
+    """List the values of any roll that has finitely many."""
+    if "spread" not in node.cache:
+        node.cache["spread"] = _spread(node, compiled)
+    found: Spread[Any] = node.cache["spread"]
+    return found
+
+
+def _spread(node: Node, compiled: Compiler) -> Spread[Any]:
+    if isinstance(node, Supplied) and isinstance(found := _supplied(node), Spread):
+        return found
+    lister = partial(spread_of, compiled=compiled)
+    match node:
+        case Symbols(faces):
+            return Spread.of_weights(dict(faces))
+        case Joint(members):
+            return jointly(map(lister, members))
+        case Let() | If() if sort_of(node) != "number":
+            return _choices(node, compiled).bind(lambda roll: _value_or(lister, roll))
+    if not isinstance(law := compiled(node), Law):
+        raise Unsupported(_NO_LIST)
+    return Spread.of_law(law)
+
+
+def _value_or(lister: Any, roll: Node) -> Any:
+    return lister(roll) if (value := literal_value(roll)) is None else value
+
+
+def _supplied(node: Supplied) -> Compiled | Spread[Any]:
+    assert isinstance(node.source, Lazy)
+    return node.source.result()
+
+
+def as_number(value: Hashable) -> int:
+    if not isinstance(value, int):
+        raise NotationError(f"{NOT_A_NUMBER}, and this can be {excerpt(repr(value), 40)}")
+    return int(value)
+
+
+def _choices(node: _Choice, compiled: Compiler) -> Spread[Node]:
+    """Roll as much of a rule as it takes to leave a roll with no name and no condition."""
+    lister = partial(spread_of, compiled=compiled)
+    binder, false, true = Binder(compiled, lister), constant(0), constant(1)
+    match node:
+        case Let():
+            return binder.rolled(node).bind(partial(_admitted, compiled)).accepted()
+        case If(cases, otherwise):
+            return _first([(test, True, result) for test, result in cases], otherwise, compiled)
+        case Logic(word, operands):
+            settling, result = word != "and", true if word == "or" else false
+            otherwise = false if word == "or" else true
+            return _first([(test, settling, result) for test in operands], otherwise, compiled)
+        case Same(left, relation, right):
+            if sort_of(left) == "number" or literal_value(left) is not None:
+                left, right = right, left
+            if isinstance(left, Let | If):
+                sides = _choices(left, compiled)
+            else:
+                sides = lister(left).bind(literal)
+            return sides.bind(lambda side: compared(side, relation, right, same=True))
+        case Drawn():
+            return binder.measuring(SUM, node).bind(_unwrapped)
+        case OfPool(pool=pool, argument=argument):
+            if measure := measure_of(node):
+                return binder.measuring(measure, pool).bind(_unwrapped)
+            assert argument
+            return lister(argument).bind(lambda value: node._replace(argument=literal(value)))
+    assert_never(node)
+
+
+def _unwrapped(rule: Let) -> Node:
+    return rule if rule.bindings else rule.body
+
+
+def _admitted(compiled: Compiler, rule: Let) -> Node | Spread[Node]:
+    if rule.condition is None:
+        return rule.body
+    return _first([(rule.condition, True, rule.body)], REJECTED, compiled)
+
+
+def _first(
+    cases: list[tuple[Node, bool, Node]], otherwise: Node, compiled: Compiler
+) -> Spread[Node]:
+    """Take the result of the first test that has the truth beside it. No later test is rolled."""
+    found: Spread[Any] = Spread.certain(None)
+    for test, wanted, result in cases:
+        truth = _truth(test, compiled)
+        tried = truth.followed_by([result if holds == wanted else None for holds in truth.weights])
+        found = found.followed_by([tried if roll is None else roll for roll in found.weights])
+        if None not in found.weights:
+            return found
+    return found.followed_by([otherwise if roll is None else roll for roll in found.weights])
+
+
+def _truth(test: Node, compiled: Compiler) -> Spread[Any]:
+    if (value := constant_value(test)) is not None:
+        return Spread.certain(bool(value))
+    return spread_of(test if is_comparison(test) else Compare(test, "!=", constant(0)), compiled)

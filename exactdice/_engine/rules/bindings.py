@@ -1,0 +1,209 @@
+"""Rolling the names of a ``let`` one at a time. Results that leave the same rule are joined."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any
+
+from exactdice._engine.compile.compiler import Compiler
+from exactdice._engine.rules.evaluation import RULED_OUT, with_values
+from exactdice._engine.rules.measures import HAND, SUM, Measure, Tally, measure_of
+from exactdice._engine.rules.open_pools import Closing, Surplus
+from exactdice._engine.rules.pools import measured
+from exactdice._engine.rules.ranges import by_ranges, settled_from
+from exactdice._engine.rules.rewriting import (
+    Rewriter,
+    Substitution,
+    free_names,
+    is_used_once,
+    names_in_pool,
+    pooled_names,
+    rebuilt,
+)
+from exactdice._engine.rules.shortcuts import shortcut
+from exactdice._engine.rules.sources import Lister
+from exactdice._engine.rules.spread import Spread
+from exactdice._tree import algebra
+from exactdice._tree.algebra import constant, constant_value, literal
+from exactdice._tree.nodes import Let, Name, Node, OfPool, Several, Sum, sort_of, walk
+
+
+class Binder:
+    def __init__(self, compiled: Compiler, spread_of: Lister) -> None:
+        self._compiled, self._spread_of = compiled, spread_of
+        self._measured = cache(partial(measured, spread_of=spread_of))
+
+    def rolled(self, rule: Let) -> Spread[Let]:
+        """Give the bodies and conditions that are left when every name is rolled."""
+        rules = Spread.certain(rule)
+        while any(each.bindings for each in rules.weights):
+            rules = rules.bind(self._advanced)
+        return rules
+
+    def measuring(self, measure: Measure, pool: Node) -> Spread[Let]:
+        """Give one function of a pool, which may leave a name to be rolled."""
+        return self._by_measures("#", pool, Let((), Name("##0")), [measure])
+
+    def _advanced(self, rule: Let) -> Let | Spread[Let]:
+        if not rule.bindings:
+            return rule
+        if rule.condition and constant_value(rule.condition) == 0:
+            return RULED_OUT
+        name, roll = rule.bindings[0]
+        if name in pooled_names(rest := _without(rule, name)):
+            if not (first := _argument_first(name, rest)):
+                return self._by_pool(name, roll, rest)
+            (name, roll), rest = first, _without(rule, first[0])
+        if is_used_once(rest, name):
+            return _put(name, roll, rest)
+        if sort_of(roll) == "number":
+            return by_ranges(name, self._compiled(roll), rest, self._compiled)
+        return self._spread_of(roll).bind(lambda value: _put(name, literal(value), rest))
+
+    def _by_pool(self, name: str, pool: Node, rest: Let) -> Let | Spread[Let]:
+        reader = _Measures(name)
+        named = reader(rest)
+        if reader.needs_hands or sort_of(pool) != "number":
+            finite = self._closing([HAND], name, rest).finite(pool)
+            hands = finite.bind(lambda case: self._measured((HAND,), case[0]))
+            return hands.bind(lambda found: Hand(name, found[0])(rest))
+        return self._by_measures(name, pool, named, list(reader.found))
+
+    def _by_measures(
+        self, name: str, pool: Node, rest: Let, measures: list[Measure]
+    ) -> Spread[Let]:
+        if not measures:
+            return Spread.certain(rest)
+        if len(measures) == 1 and (roll := shortcut(measures[0], pool, self._spread_of)):
+            return Spread.certain(_with([(f"{name}#0", roll)], rest))
+
+        def results(case: tuple[Node, tuple[Surplus, ...]]) -> Spread[Let]:
+            names = [f"{name}#{place}" for place in range(len(measures))]
+            step = (
+                partial(_with_surplus, names, rest, case[1])
+                if case[1]
+                else with_values(rest, names)
+            )
+            return self._measured(tuple(measures), case[0]).bind(step)
+
+        return self._closing(measures, name, rest).finite(pool).bind(results)
+
+    def _closing(self, measures: list[Measure], name: str, rest: Let) -> Closing:
+        def ceiling(shortfall: int) -> int | None:
+            """A sum of dice is at least any one of them, plus the ``shortfall``."""
+            found = []
+            for place, (function, tally) in enumerate(measures):
+                if isinstance(tally, Tally):
+                    found += [value + 1 for *_, value in tally.tests if isinstance(value, int)]
+                    continue
+                summed = function in ("sum", "highest", "lowest", "nth")
+                start = settled_from(f"{name}#{place}", rest, self._compiled) if summed else None
+                if start is None:
+                    return None
+                found.append(start - shortfall)
+            return max(found, default=0)
+
+        return Closing(measures, self._compiled, self._spread_of, ceiling)
+
+
+def _without(rule: Let, name: str) -> Let:
+    return Let(tuple(b for b in rule.bindings if b[0] != name), rule.body, rule.condition)
+
+
+def _with(bindings: Sequence[tuple[str, Node]], rule: Let) -> Let:
+    return Let((*bindings, *rule.bindings), rule.body, rule.condition) if bindings else rule
+
+
+def _put(name: str, roll: Node, rule: Let) -> Let:
+    return Substitution({name: roll})(rule)  # type: ignore[no-any-return]
+
+
+def _argument_first(name: str, rest: Let) -> tuple[str, Node] | None:
+    """Find a later name that a function of this pool takes, and that could be rolled now."""
+    uses = (part for part in walk(rest) if isinstance(part, OfPool) and part.pool == Name(name))
+    wanted = {each for use in uses if use.argument for each in free_names(use.argument)}
+    wanted -= pooled_names(rest)
+    return next((b for b in rest.bindings if b[0] in wanted and not free_names(b[1])), None)
+
+
+def _with_surplus(
+    names: list[str], rest: Let, surpluses: tuple[Surplus, ...], values: tuple[int, ...]
+) -> Let:
+    more = [(f"{names[0]}+{place}", surplus.number) for place, surplus in enumerate(surpluses)]
+    results = {}
+    for place, (name, value) in enumerate(zip(names, values, strict=True)):
+        gains = ((s.gains[place], Name(m)) for s, (m, _) in zip(surpluses, more, strict=True))
+        results[name] = algebra.add(Sum(tuple(term for term in gains if term[0]), value))
+    return _with(more, Substitution(results)(rest))
+
+
+class _Measures(Rewriter):
+    """Gives each function of a pool a name of its own. Counts that are added up become one."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__([name])
+        self._name, self.needs_hands = name, False
+        self.found: dict[Measure, Name] = {}
+
+    def _named(self, measure: Measure) -> Name:
+        return self.found.setdefault(measure, Name(f"{self._name}#{len(self.found)}"))
+
+    def _measure(self, node: Node) -> Measure | None:
+        ours = isinstance(node, OfPool) and getattr(node.pool, "name", None) == self._name
+        return measure_of(node) if ours else None  # type: ignore[arg-type]
+
+    def replaced(self, node: Node) -> Node:
+        if measure := self._measure(node):
+            return self._named(measure)
+        match node:
+            case Name():
+                return self._named(SUM)
+            case OfPool(pool=pool):
+                self.needs_hands |= self._name in names_in_pool(pool)
+            case Let(bindings):
+                pools = (roll for name, roll in bindings if name in pooled_names(node))
+                self.needs_hands |= any(self._name in names_in_pool(pool) for pool in pools)
+            case Sum():
+                return self._sum(node)
+        return rebuilt(node, self)
+
+    def _sum(self, node: Sum) -> Node:
+        tests: list[Any] = []
+        others = []
+        for times, roll in node.terms:
+            if (measure := self._measure(roll)) and isinstance(measure.argument, Tally):
+                tests.append((times, *measure.argument.tests[0][1:]))
+            else:
+                others.append((times, roll))
+        if len(tests) < 2:
+            return rebuilt(node, self)
+        rest = rebuilt(Sum(tuple(others), node.constant), self)
+        return algebra.add(self._named(Measure("count", Tally(tuple(tests)))), rest)
+
+
+class Hand(Rewriter):
+    """Puts the very dice in place of a pool's name."""
+
+    def __init__(self, name: str, hand: tuple[Any, ...]) -> None:
+        super().__init__([name])
+        self._name, self._dice = name, Several(tuple(map(literal, hand)), ())
+        numbers = all(isinstance(face, int) for face in hand)
+        self._total = constant(sum(hand)) if numbers else self._dice if hand[1:] else literal(*hand)
+
+    def _as_pool(self, pool: Node) -> Node:
+        parts = (part for _, part in algebra.as_sum(pool).terms)
+        ours = (self._dice if getattr(p, "name", None) == self._name else self(p) for p in parts)
+        return algebra.add(*ours)
+
+    def replaced(self, node: Node) -> Node:
+        match node:
+            case Name():
+                return self._total
+            case OfPool(pool=pool):
+                node = node._replace(pool=self._as_pool(pool))
+            case Let(bindings):
+                pools = pooled_names(node)
+                kept = tuple((n, self._as_pool(r) if n in pools else r) for n, r in bindings)
+                node = node._replace(bindings=kept)
+        return rebuilt(node, self)

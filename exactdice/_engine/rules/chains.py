@@ -1,0 +1,197 @@
+"""A rule that is repeated until it ends, with its cycles solved exactly."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable
+from heapq import heappop, heappush
+from math import sqrt
+from typing import Any
+
+from gmpy2 import lcm, mpq, mpz
+
+from exactdice._base.errors import InputError, excerpt
+from exactdice._engine.compile.compiler import Compiled
+from exactdice._engine.distribution import Moments
+from exactdice._engine.rules.spread import Spread
+from exactdice._engine.unbounded.bounded_below import BoundedBelow, Poles, Prefix
+from exactdice._engine.unbounded.unbounded import Unbounded
+from exactdice._kernels.visits import Payer, components, denominator, is_cycle, visits
+from exactdice._plans import cost
+from exactdice._plans.growth import Watch
+from exactdice._plans.meter import require
+from exactdice._plans.plan import Plan
+
+
+class Process:
+    """``step`` gives the spread of the next state, or None at an end. It is asked once a state."""
+
+    def __init__(
+        self, start: Callable[[], Spread[Any]], step: Callable[[Any], Spread[Any] | None]
+    ) -> None:
+        self._start, self._step = start, step
+        self._moves: dict[Hashable, Spread[Any] | None] = {}
+        self._graph: Graph | None = None
+
+    def moves(self, state: Hashable) -> Spread[Any] | None:
+        if state not in self._moves:
+            self._moves[state] = self._step(state)
+        return self._moves[state]
+
+    def after(self, steps: int) -> Spread[Any]:
+        """Only the states that so many steps reach are visited, so there may be endlessly many."""
+        found, watch = self._start(), Watch()
+        for _ in range(steps):
+            moves = found.each(self.moves)
+            if not any(moves):
+                break
+            found = found.followed_by([m or s for s, m in zip(found.weights, moves, strict=True)])
+            watch(len(self._moves))
+        return found
+
+    def graph(self) -> Graph:
+        if self._graph is None:
+            self._graph = Graph(self._start(), self.moves)
+        return self._graph
+
+
+class Graph:
+    """Every state that can be reached, by its number."""
+
+    def __init__(self, start: Spread[Any], moves: Callable[[Any], Spread[Any] | None]) -> None:
+        self.states, self.edges = list(start.weights), list[dict[int, mpq]]()
+        self.inflow, counted = dict(enumerate(start.chances().values())), start.total.counted
+        places, watch = {state: place for place, state in enumerate(self.states)}, Watch()
+        for state in self.states:
+            edges: dict[int, mpq] = {}
+            if spread := moves(state):
+                counted &= spread.total.counted
+                for following, chance in spread.chances().items():
+                    if (place := places.setdefault(following, len(places))) == len(self.states):
+                        self.states.append(following)
+                    edges[place] = chance
+            self.edges.append(edges)
+            watch(len(self.states))
+        self.parts = components(self.edges)
+        self.cycles = [part for part in self.parts if is_cycle(self.edges, part)]
+        self.counted = counted and not self.cycles
+        self.unit = lcm(1, *{p.denominator for edges in self.edges for p in edges.values()})
+        for part in self.cycles:
+            if all(map(set(part).issuperset, (self.edges[state] for state in part))):
+                trap = excerpt(repr(self.states[part[0]]))
+                raise InputError(f"this chain may never end: from {trap}, no end can be reached")
+
+    def payer(self) -> Payer:
+        watch = Watch()
+
+        def pay(size: int) -> None:
+            watch(len(self.states))
+            if size:  # a factorisation modulo a prime, and a lift for each word of the answer
+                words = size * self.unit.bit_length() / 30
+                require(size**2 * (2e-7 + 1e-9 * size + 1e-8 * words), 60 * size**2, step=True)
+
+        return pay
+
+    def visits(self, inflow: dict[int, Any]) -> list[Any]:
+        return visits(self.edges, self.parts, inflow, self.payer())
+
+    def end(self) -> Spread[Any]:
+        found = zip(self.states, self.edges, self.visits(self.inflow), strict=True)
+        ends = {state: chance for state, edges, chance in found if not edges}
+        return Spread.of_weights(ends, counted=self.counted)
+
+    def total(self, score: Callable[[Any], int]) -> Compiled:
+        """Add up the scores of the states that are arrived at."""
+        reached = {place for edges in self.edges for place in edges}
+        scores = [score(s) if place in reached else 0 for place, s in enumerate(self.states)]
+        running = _Total(self, scores)
+        if any(scores[state] for part in self.cycles for state in part):
+            return Unbounded(running)
+        return Spread.of_weights(running.chances(sum(scores)), counted=self.counted).law()
+
+
+class _Total(BoundedBelow):
+    """The chance is pushed through the states, one running total at a time."""
+
+    low, tight = 0, False
+
+    def __init__(self, graph: Graph, scores: list[int]) -> None:
+        self._graph, self._scores = graph, scores
+        self._free = [{j: p for j, p in edges.items() if not scores[j]} for edges in graph.edges]
+        self._parts = components(self._free) if any(self._free) else []
+        # Where each move scores 1, the chances at a total have one denominator, which is left out.
+        self._unit = mpz(1) if self._parts or max(scores) > 1 else graph.unit
+        self._scoring = [
+            [(j, scores[j], _plain(p * self._unit)) for j, p in edges.items() if scores[j]]
+            for edges in graph.edges
+        ]
+        self._least = min(filter(None, scores), default=1)
+        self._waiting = {0: {state: _plain(chance) for state, chance in graph.inflow.items()}}
+        self._totals, self._ended = [0], dict[int, mpq]()
+
+    def chances(self, high: int) -> dict[int, mpq]:
+        """The work is kept, for a later question that goes further."""
+        pay = self._graph.payer()
+        while self._totals and (total := self._totals[0]) <= high:
+            pay(0)
+            here = self._waiting[total]
+            if self._parts:
+                here = dict(enumerate(visits(self._free, self._parts, here, pay)))
+            del self._waiting[heappop(self._totals)]
+            self._push(total, here)
+        return {total: chance for total, chance in self._ended.items() if total <= high}
+
+    def _push(self, total: int, here: dict[int, Any]) -> None:
+        ended = 0
+        for state, weight in here.items():
+            if not self._graph.edges[state]:
+                ended += weight
+            for following, score, share in self._scoring[state] if weight else ():
+                if (there := self._waiting.get(total + score)) is None:
+                    there = self._waiting[total + score] = defaultdict(int)
+                    heappush(self._totals, total + score)
+                there[following] += weight * share
+        if ended:
+            self._ended[total] = mpq(ended) / self._unit**total
+
+    def _bits(self, high: int) -> float:
+        moves = cost.amount(high // self._least + 1) * sqrt(len(self._parts) or 1)
+        return 64 + moves * self._graph.unit.bit_length()
+
+    def _prefix(self, high: int) -> Plan[Prefix]:
+        bits, totals = self.bits(high), cost.amount(high // self._least + 1)
+        each = 2 * cost.linear(bits) + (cost.gcd(bits) / 8 if self._unit == 1 else 0)
+        edges = sum(map(len, self._graph.edges))
+        seconds = totals * (edges * each + 3e-6 + cost.gcd(bits) / 2)
+        memory = cost.held(2 * totals + len(self._scores), bits)
+        return Plan(lambda: Prefix.of(self.chances(high)), seconds, memory)
+
+    def _moments(self) -> Plan[Moments]:
+        """Weigh each visit by the total so far. An arrival that scores s adds 2 s total + s^2."""
+
+        def solve() -> Moments:
+            graph, scores = self._graph, self._scores
+            arrivals = (
+                v - graph.inflow.get(j, 0) for j, v in enumerate(graph.visits(graph.inflow))
+            )
+            gains = {j: scores[j] * each for j, each in enumerate(arrivals)}
+            weighed, mean = graph.visits(gains), mpq(sum(gains.values()))
+            square = sum(score * (2 * weighed[j] - gains[j]) for j, score in enumerate(scores))
+            return mean, square - mean * mean
+
+        return Plan(solve)
+
+    def _poles(self) -> tuple[Poles, int]:
+        graph, poles = self._graph, Counter[Any]()
+        for part in graph.cycles:
+            inside, degree = set(part), cost.amount(sum(self._scores[state] for state in part))
+            require(degree * 1e-4, 100 * degree**2, step=True)
+            moves = {i: {j: p for j, p in graph.edges[i].items() if j in inside} for i in part}
+            terms = enumerate(denominator(moves, self._scores, graph.payer()))
+            if len(factor := tuple(term for term in terms if term[1])) > 1:
+                poles[factor] += 1
+        return poles, sum(self._scores)
+
+
+def _plain(number: mpq) -> Any:
+    return number.numerator if number.denominator == 1 else number

@@ -1,0 +1,165 @@
+"""The functions of a pool, each as a rule that reads the faces from the highest down."""
+
+from __future__ import annotations
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from exactdice._base.errors import NotationError
+from exactdice._base.frozen import Frozen
+from exactdice._engine.rules.spread import in_order
+from exactdice._plans.meter import Carried
+from exactdice._tree.algebra import literal_value
+from exactdice._tree.nodes import OfPool, Relation
+from exactdice._tree.pools import require_argument
+
+RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt, "<=": operator.le, "=": operator.eq,
+    "!=": operator.ne, ">=": operator.ge, ">": operator.gt,
+}  # fmt: skip
+
+_OF_NUMBERS = {"sum", "highest", "lowest", "nth", "longest_run"}
+
+
+def _same(state: Any) -> Any:
+    return state
+
+
+class PoolRule(NamedTuple):
+    """``step`` takes a state, a face and how many dice show it, and gives the next state."""
+
+    start: Hashable
+    step: Callable[..., Hashable]
+    finish: Callable[[Any], Any] = _same
+
+    def of_hand(self, hand: Iterable[Any]) -> Any:
+        state, counts = self.start, Counter(hand)
+        for face in reversed(in_order(counts)):
+            state = self.step(state, face, counts[face])
+        return self.finish(state)
+
+
+class Tally(Frozen):
+    """What one die is worth: the sum of the points for the tests that it passes."""
+
+    tests: tuple[tuple[int, Relation, Any], ...]
+
+    def __call__(self, face: Any) -> int:
+        return sum(points for points, *test in self.tests if holds(face, *test))
+
+
+class Passing(Frozen):
+    """1 for a die that passes a user's test, and else 0."""
+
+    test: Callable[[Any], object]
+
+    def __call__(self, face: Any) -> int:
+        try:
+            return int(bool(self.test(face)))
+        except StopIteration as error:
+            raise Carried(error) from None
+
+
+class Measure(NamedTuple):
+    """A function of a pool, with its argument. There are also ``sum`` and ``hand``."""
+
+    function: str
+    argument: Any = None
+
+    def of_hand(self, hand: Sequence[Any]) -> Any:
+        self.require_faces(hand)
+        return self.rule(len(hand)).of_hand(hand)
+
+    def require_faces(self, faces: Iterable[Any]) -> None:
+        if self.function in _OF_NUMBERS and not all(isinstance(face, int) for face in faces):
+            what = "adding up a pool" if self.function == "sum" else self.function
+            raise NotationError(
+                f"{what} needs numbers, and a named outcome is not a number",
+                hint='count them instead, as in count(p, "hit")',
+            )
+
+    def rule(self, dice: int) -> PoolRule:
+        number = self.argument
+        match self.function:
+            case "sum":
+                return _SUM
+            case "count":
+                worth = cache(number)
+                return PoolRule(0, lambda total, face, count: total + count * worth(face))
+            case "highest":
+                return at_ranks(range(number), _SUM)
+            case "lowest":
+                return at_ranks(range(max(0, dice - number), dice), _SUM)
+            case "nth":
+                return at_ranks(range(number - 1, number), _SUM)
+            case "largest_set":
+                return PoolRule(0, lambda most, _, count: max(most, count))
+            case "sets":
+                return PoolRule(0, lambda sets, _, count: sets + (count >= number))
+            case "distinct":
+                return PoolRule(0, lambda faces, _, count: faces + (count > 0))
+            case "longest_run":
+                return PoolRule((0, 0, None), _running, operator.itemgetter(0))
+        return PoolRule((), lambda hand, face, count: hand + (face,) * count)
+
+
+SUM, HAND = Measure("sum"), Measure("hand")
+_SUM = PoolRule(0, lambda total, face, count: total + face * count)
+
+
+def measure_of(node: OfPool) -> Measure | None:
+    """Give None if the argument is not yet known."""
+    if node.test:
+        return Measure("count", Passing(node.test))
+    if node.argument is None:
+        return Measure(node.function)
+    if (value := literal_value(node.argument)) is None:
+        return None
+    if node.function == "count":
+        return Measure("count", Tally(((1, node.relation, value),)))
+    require_argument(node.function, value)
+    return Measure(node.function, value)
+
+
+def holds(left: Any, relation: Relation, right: Any) -> bool:
+    """A named outcome is neither above nor below anything."""
+    ordered = relation in ("=", "!=") or (isinstance(left, int) and isinstance(right, int))
+    return ordered and RELATIONS[relation](left, right)
+
+
+def together(rules: Sequence[PoolRule]) -> PoolRule:
+    """Run several rules as one, on a tuple of their states."""
+    if len(rules) == 1:
+        return rules[0]._replace(finish=lambda state: (rules[0].finish(state),))
+    starts, steps, finishes = zip(*rules, strict=True)
+
+    def step(states: tuple[Any, ...], face: Any, count: int) -> tuple[Any, ...]:
+        return tuple([each(state, face, count) for each, state in zip(steps, states, strict=True)])
+
+    def finish(states: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple([each(state) for each, state in zip(finishes, states, strict=True)])
+
+    return PoolRule(starts, step, finish)
+
+
+def at_ranks(ranks: range, rule: PoolRule) -> PoolRule:
+    """Show a rule only the dice at some ranks, where the highest has rank 0."""
+    first, stop, inner = ranks.start, ranks.stop, rule.step
+
+    def step(state: tuple[int, Any], face: Any, count: int) -> tuple[int, Any]:
+        seen = min(state[0] + count, stop)
+        return seen, inner(state[1], face, max(0, seen - max(state[0], first)))
+
+    return PoolRule((0, rule.start), step, lambda state: rule.finish(state[1]))
+
+
+def _running(state: tuple[int, int, Any], face: int, count: int) -> tuple[int, int, Any]:
+    """The longest run, the one under way, and the face that would extend it."""
+    longest, run, wanted = state
+    if not count:
+        return longest, 0, None
+    run = run + 1 if face == wanted else 1
+    return max(longest, run), run, face - 1

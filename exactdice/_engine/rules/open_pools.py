@@ -1,0 +1,163 @@
+"""A pool whose size is rolled, or whose dice have no end, as a spread of finite pools."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+from exactdice._base.errors import Unsupported
+from exactdice._engine.compile.compiler import Compiler
+from exactdice._engine.finite.law import Law
+from exactdice._engine.rules.measures import Measure
+from exactdice._engine.rules.pools import members_of, parts_of
+from exactdice._engine.rules.rewriting import rebuilt
+from exactdice._engine.rules.slices import sliced
+from exactdice._engine.rules.sources import Lister
+from exactdice._engine.rules.spread import Spread, jointly
+from exactdice._engine.unbounded.unbounded import Unbounded
+from exactdice._plans import cost
+from exactdice._plans.meter import require
+from exactdice._tree import algebra
+from exactdice._tree.algebra import constant, constant_value
+from exactdice._tree.die import Die
+from exactdice._tree.faces import split
+from exactdice._tree.modifiers import Successes, acts_on_each_die
+from exactdice._tree.nodes import (
+    Copied,
+    Drawn,
+    Modified,
+    Node,
+    Operation,
+    Pool,
+    Rolled,
+    Several,
+    sort_of,
+)
+from exactdice._tree.selectors import Test
+from exactdice._tree.stages import makes_the_die, stages
+
+_ENDLESS = (
+    "these functions of a pool with no end are not supported together\n"
+    "  dice that explode on one face take any; others take counts, and ranks that are only compared"
+)
+
+
+class Surplus(NamedTuple):
+    """A roll of how many more dice there are, and what each adds to each measure."""
+
+    number: Node
+    gains: tuple[int, ...]
+
+
+class Closing:
+    """``ceiling`` gives a value from which on the rule treats all dice alike, if there is one."""
+
+    def __init__(
+        self,
+        measures: Sequence[Measure],
+        compiled: Compiler,
+        spread_of: Lister,
+        ceiling: Callable[[int], int | None],
+    ) -> None:
+        self._measures, self._compiled = measures, compiled
+        self._spread_of, self._ceiling = spread_of, ceiling
+
+    def finite(self, pool: Node) -> Spread[tuple[Node, tuple[Surplus, ...]]]:
+        parts = parts_of(pool)
+        sized = jointly(map(self._sized, parts))
+        cases = sized.bind(lambda parts: jointly(self._closed(part, parts) for part in parts))
+        return cases.bind(
+            lambda found: (
+                algebra.add(*(part for part, _ in found)),
+                tuple(surplus for _, surplus in found if surplus),
+            )
+        )
+
+    def _sized(self, part: Node) -> Spread[Node]:
+        if isinstance(part, Rolled):
+            rolled = [part.dice] if isinstance(part.die, Die) else [part.dice, part.die]
+            self._compiled(part._replace(modifiers=()))  # for its faults
+        elif isinstance(part, Copied | Drawn) and constant_value(part.number) is None:
+            rolled = [part.number]
+        else:
+            return Spread.certain(part)
+
+        def fixed(values: tuple[int, ...]) -> Node:
+            given = list(map(constant, reversed(values)))
+            return rebuilt(part, lambda node: given.pop() if given else node)
+
+        return jointly(map(self._spread_of, rolled)).bind(fixed)
+
+    def _closed(self, part: Node, whole: Sequence[Node]) -> Spread[tuple[Node, Surplus | None]]:
+        if isinstance(part, Modified):
+            explode = stages(part.pool.die, part.modifiers).explode
+            if explode and explode.kind == "separate":
+                return self._exploded(part, alone=len(whole) == 1)
+            if explode and explode.kind != "once":
+                if not explode.kind.startswith("compound"):
+                    raise Unsupported(_ENDLESS)
+                own = tuple(takewhile(acts_on_each_die, part.modifiers))
+                one = Modified(part.pool._replace(dice=1), own)
+                part = Copied(constant(part.pool.dice), one, part.modifiers[len(own) :])
+        if isinstance(part, Several | Copied):
+            part = self._capped(part, sum(m.number for each in whole for m in members_of(each)))
+        return Spread.certain((part, None))
+
+    def _capped(self, part: Several | Copied, dice: int) -> Node:
+        """Lower each unbounded member to a value beyond which the rule cannot tell it."""
+        rolls = [roll for _, roll, _ in members_of(part) if sort_of(roll) == "number"]
+        endless = [roll for roll in rolls if not isinstance(self._compiled(roll), Law)]
+        if not endless:
+            return part
+        lows: list[Any] = [self._compiled(roll).low for roll in rolls]
+        keeps_only = all(not acts_on_each_die(step) for step in part.modifiers)
+        cap = None if None in lows or not keeps_only else self._ceiling(dice * min(0, *lows))
+        if cap is None:
+            raise Unsupported(_ENDLESS)
+        return rebuilt(part, lambda r: Operation("min", (r, constant(cap))) if r in endless else r)
+
+    def _exploded(self, part: Modified, *, alone: bool) -> Spread[tuple[Node, Surplus | None]]:
+        """Each die ends on a face that stops, and the number of the others is independent of those.
+
+        Once there are ``enough`` of the others, each further one adds the same to every measure.
+        """
+        dice, found = part.pool.dice, stages(part.pool.die, part.modifiers)
+        assert found.explode
+        again, stop = split(found.die, found.explode.test)
+        functions = {measure.function for measure in self._measures}
+        unusual = found.rest or found.scorings or found.die != found.extra or again.size > 1
+        if unusual or "hand" in functions or ("largest_set" in functions and not alone):
+            raise Unsupported(_ENDLESS)
+        face, bounded = again.low, any(not keep.drop for keep in found.keeps)
+        enough = sum(k.number for k in found.keeps) + max(_reach(m, dice) for m in self._measures)
+        require(cost.amount(enough) * cost.amount(dice + enough) * cost.STEP, step=True)
+        making = tuple(takewhile(makes_the_die, part.modifiers))
+        counting = (*making, found.explode, Successes(Test("=", face), None))
+        number = self._compiled(Modified(part.pool, counting))
+        if not isinstance(number, Unbounded):  # there are no dice
+            return Spread.certain((part.pool, None))
+
+        def pool(more: int) -> Node:
+            if not found.keeps:
+                return algebra.add(Pool(dice, stop), Pool(more, again))
+            return Several((Pool(1, stop),) * dice + (constant(face),) * more, tuple(found.keeps))
+
+        numbers = Spread.of_law(number.clamped(0, enough))
+        gains = tuple(0 if bounded else _gain(measure, face) for measure in self._measures)
+        beyond = sliced(number, enough, None, numbers.weights[enough])
+        surplus = Surplus(algebra.subtract(beyond, constant(enough)), gains) if any(gains) else None
+        return numbers.bind(lambda more: (pool(more), surplus if more == enough else None))
+
+
+def _reach(measure: Measure, dice: int) -> int:
+    """Give the dice of one face past which a measure grows steadily, or not at all."""
+    if measure.function in ("sum", "count"):
+        return 0
+    return dice if measure.function == "largest_set" else int(measure.argument or 1)
+
+
+def _gain(measure: Measure, face: int) -> int:
+    if measure.function == "count":
+        return int(measure.argument(face))
+    return {"sum": face, "largest_set": 1}.get(measure.function, 0)

@@ -1,0 +1,159 @@
+"""Running a rule over a finite pool of any make."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import reduce
+from itertools import chain, takewhile
+from typing import Any, NamedTuple
+
+from gmpy2 import comb
+
+from exactdice._base.errors import NotationError
+from exactdice._engine.finite import hand_steps
+from exactdice._engine.finite.counts import integral
+from exactdice._engine.finite.total import Total
+from exactdice._engine.rules.measures import HAND, SUM, Measure, PoolRule, at_ranks, together
+from exactdice._engine.rules.sources import Lister
+from exactdice._engine.rules.spread import Spread, in_order, jointly
+from exactdice._kernels.dealing import Kind, dealt, slot_bits
+from exactdice._plans import cost
+from exactdice._plans.growth import Watch
+from exactdice._plans.meter import require
+from exactdice._tree.algebra import as_sum, constant_value
+from exactdice._tree.die import Die
+from exactdice._tree.faces import scored
+from exactdice._tree.modifiers import Select, kept_ranks
+from exactdice._tree.nodes import Copied, Drawn, Modified, Node, Pool, Several, Symbols
+from exactdice._tree.pools import is_pool, require_cards
+from exactdice._tree.stages import made, makes_the_die, ranking_stages, stages
+
+_FEW_FACES = 3  # with no more, a state all but fixes how many dice are left, and packing is waste
+
+
+class Members(NamedTuple):
+    """So many copies of one roll, or so many cards of one deck."""
+
+    number: int
+    roll: Node
+    cards: bool = False
+
+
+def parts_of(pool: Node) -> list[Node]:
+    if not is_pool(pool):
+        raise NotationError("a function of a pool needs a pool, and this is one total")
+    return [part for _, part in as_sum(pool).terms]
+
+
+def members_of(part: Node) -> list[Members]:
+    """List the dice of a pool whose size is known, before any modifier."""
+    match part:
+        case Pool(dice, die) | Modified(Pool(dice, die)):
+            return [Members(dice, Pool(1, die))]
+        case Several(members):
+            return [Members(number, roll) for roll, number in Counter(members).items()]
+        case Copied(size, roll) | Drawn(size, roll):
+            if (number := constant_value(size) or 0) < 0:
+                raise NotationError("the rolled number of dice can be negative")
+            if isinstance(part, Drawn):
+                require_cards(number, part.deck)
+            return [Members(number, roll, isinstance(part, Drawn))]
+    assert isinstance(part, Symbols)
+    return [Members(1, part)]
+
+
+def measured(measures: Sequence[Measure], pool: Node, spread_of: Lister) -> Spread[Any]:
+    """Give the joint spread of some functions of one pool, as tuples."""
+    parts = parts_of(pool)
+    plain = [found for part in parts if (found := _plain(part))]
+    if len(plain) < len(parts) or (parts[1:] and any(ranks is not None for _, ranks in plain)):
+        hands = jointly(_hands(part, spread_of) for part in parts)
+        return hands.bind(lambda each: tuple(m.of_hand(list(chain(*each))) for m in measures))
+    members, ranks = [each for found, _ in plain for each in found], plain[0][1]
+    kinds = [(each, spread_of(each.roll)) for each in members]
+    for measure in [*measures, *[SUM] * (ranks is not None)]:
+        measure.require_faces(face for _, spread in kinds for face in spread.weights)
+    dice = sum(each.number for each in members) if ranks is None else ranks.stop - ranks.start
+    rule = together([measure.rule(dice) for measure in measures])
+    if ranks is not None:
+        rule = at_ranks(ranks, rule)
+    elif all(measure.function == "count" for measure in measures):
+        kinds = _coarsened(kinds, [measure.argument for measure in measures])
+    return folded(rule, [kinds], packing=HAND not in measures)
+
+
+def folded(
+    rule: PoolRule, pools: Sequence[Sequence[tuple[Members, Spread[Any]]]], *, packing: bool = True
+) -> Spread[Any]:
+    """Deal out several pools together. The rule's step gets a count for each."""
+    listed = [(place, *kind) for place, pool in enumerate(pools) for kind in pool]
+    faces = in_order({face: None for *_, spread in listed for face in spread.weights})[::-1]
+    kinds, totals = [], []
+    for place, (number, _, cards), spread in listed:
+        whole = spread if spread.total.counted else Spread.of_weights(spread.weights, counted=False)
+        weights: Any = integral(whole.weights)[0]
+        kinds.append(Kind(number, [int(weights.get(face, 0)) for face in faces], cards, place))
+        totals.append(_hands_of(number, whole.total) if cards else whole.total**number)
+    total = Total.product(totals)
+    kinds.sort(key=lambda kind: kind.number)
+    require(cost.amount(kinds[-1].number) * cost.linear(total.bits), total.bits, step=True)
+    main = kinds.pop() if packing and len(faces) > _FEW_FACES else Kind(0, [0] * len(faces))
+    size = cost.amount(main.number + 1) * slot_bits(main, kinds)
+    choices = cost.amount(reduce(lambda ways, kind: ways * (kind.number + 1), kinds, 1))
+    least = cost.amount(main.number) * cost.linear(size) + choices * cost.multiply(total.bits / 2)
+    require(least, size + cost.held(choices, total.bits / 2), step=True)
+    states = dealt(main, kinds, faces, len(pools), rule.start, rule.step, Watch())
+    return Spread(states, total).bind(rule.finish)
+
+
+def _hands_of(number: int, deck: Total) -> Total:
+    cards = int(deck.value)
+    require(cost.binomial(cards, number), cost.binomial_bits(cards, number), step=True)
+    return Total({int(comb(cards, number)): 1})
+
+
+def _plain(part: Node) -> tuple[list[Members], range | None] | None:
+    """Give the dice of a pool and the ranks that it keeps, or None if it does more than that."""
+    if isinstance(part, Modified):
+        found = stages(part.pool.die, part.modifiers)
+        keeps, scorings = found.keeps, found.scorings
+        if found.explode or found.rest or any(keeps or isinstance(s, Select) for s in scorings):
+            return None
+        members = [Members(part.pool.dice, Pool(1, scored(found.die, scorings)))]
+    else:
+        members, (keeps, *others) = members_of(part), ranking_stages(getattr(part, "modifiers", ()))
+        if any(others):
+            return None
+    dice = sum(each.number for each in members)
+    ranks = kept_ranks(keeps, dice)
+    return members, None if ranks == range(dice) else ranks
+
+
+def _hands(part: Node, spread_of: Lister) -> Spread[Any]:
+    """List the sorted rolls of a pool under any modifiers."""
+    if _plain(part):
+        return measured([HAND], part, spread_of).bind(lambda found: found[0])
+    assert isinstance(part, Modified | Several | Copied | Drawn)
+    steps, written = part.modifiers, Die.standard(1)
+    if isinstance(part, Modified):
+        making, written = tuple(takewhile(makes_the_die, steps)), part.pool.die
+        die = reduce(lambda die, step: made(die, step, written), making, written)
+        hands, steps = _hands(Pool(part.pool.dice, die), spread_of), steps[len(making) :]
+    else:
+        hands, die = _hands(part._replace(modifiers=()), spread_of), written
+    SUM.require_faces(chain(*hands.weights))
+    weights = hand_steps.Pool(hands.weights, written, die).through(steps).hands
+    return Spread.of_weights(weights, counted=hands.total.counted)
+
+
+def _coarsened(
+    kinds: list[tuple[Members, Spread[Any]]], tallies: list[Callable[[Any], int]]
+) -> list[tuple[Members, Spread[Any]]]:
+    """Let one face stand for all that score alike."""
+    first: dict[tuple[int, ...], Any] = {}
+
+    def stand_in(face: Any) -> Any:
+        return first.setdefault(tuple([tally(face) for tally in tallies]), face)
+
+    return [(members, spread.bind(stand_in)) for members, spread in kinds]

@@ -1,0 +1,272 @@
+"""A name that stands for one number, taken in the ranges that its rule can tell apart.
+
+So a huge roll that is only compared costs a tail for each threshold, and a roll with no end needs
+no cutting off.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, partial
+from math import inf
+from typing import Any, NamedTuple
+
+from gmpy2 import mpq, mpz
+
+from exactdice._base.errors import Unsupported
+from exactdice._engine.compile.compiler import Compiled, Compiler
+from exactdice._engine.finite.law import Law
+from exactdice._engine.finite.total import Total
+from exactdice._engine.rules.evaluation import with_values
+from exactdice._engine.rules.rewriting import (
+    Rewriter,
+    Substitution,
+    free_names,
+    is_used_once,
+    rebuilt,
+)
+from exactdice._engine.rules.slices import sliced
+from exactdice._engine.rules.spread import Spread
+from exactdice._kernels.search import first_true
+from exactdice._plans import cost
+from exactdice._plans.meter import require, tick
+from exactdice._plans.plan import together
+from exactdice._tree import algebra
+from exactdice._tree.algebra import constant
+from exactdice._tree.nodes import (
+    Between,
+    Compare,
+    If,
+    Let,
+    Modified,
+    Name,
+    Node,
+    Operation,
+    Pool,
+    Sum,
+    shown,
+)
+
+#: Bounds on a roll. An end that is open is an infinite float.
+Ends = tuple[Any, Any]
+
+_ANY: Ends = -inf, inf
+_FAR = algebra.LARGEST**2
+_FEW = 40  # values, which are quicker to try one by one
+_VALUE_SECONDS = 3e-6  # the least that trying one takes
+
+
+class _Piece(NamedTuple):
+    """A range, and what is left of the rule for a value in it."""
+
+    low: Any
+    high: Any
+    rest: Let
+
+
+def by_ranges(name: str, roll: Compiled, rest: Let, compiled: Compiler) -> Spread[Let]:
+    """Give what is left of a rule once a name is rolled."""
+
+    trying = cache(partial(with_values, names=[name]))
+    if isinstance(roll, Law) and roll.size <= _FEW:
+        step = trying(rest)
+        return Spread.of_law(roll).bind(lambda value: step((value,)))
+    whole, listed = [], []
+    for piece in _merged(_Cutter(name, rest, compiled).pieces(*ends_of(roll))):
+        size = _plus(piece.high, -piece.low)
+        wide = size == inf or (size > _FEW and isinstance(roll, Law) and roll.total.counted)
+        if name not in free_names(piece.rest) or (wide and is_used_once(piece.rest, name)):
+            whole.append(piece)
+        elif size == inf:
+            raise Unsupported(
+                f"this rule tells apart endlessly many values of {shown(name)}, which has no end\n"
+                "  bound it with min or max, or name the difference of two rolls that you compare"
+            )
+        else:
+            listed.append(piece)
+    weights: dict[Let, Any] = {}
+    for piece, weight in zip(whole, _weights(roll, whole), strict=True):
+        if weight:
+            rule = piece.rest
+            if name in free_names(rule):
+                rule = Substitution({name: sliced(roll, *_open(piece), weight)})(rule)
+            weights[rule] = weights.get(rule, 0) + weight
+    total = roll.total if isinstance(roll, Law) else _uncounted(weights.values())
+    values = [_values(roll, piece) for piece in listed]
+    rows = {(p.rest, v): ways for p, each in zip(listed, values, strict=True) for v, ways in each}
+    rows |= {(rule, None): weight for rule, weight in weights.items()}
+    return Spread(rows, total).bind(
+        lambda row: row[0] if row[1] is None else trying(row[0])(row[1:])
+    )
+
+
+def settled_from(name: str, rest: Let, compiled: Compiler) -> int | None:
+    """Give a value from which on a name makes no difference, if there is one."""
+    cutter = _Cutter(name, rest, compiled)
+    start, beyond = cutter.tail(0, 1)
+    return None if name in free_names(beyond) else start
+
+
+def ends_of(roll: Compiled) -> Ends:
+    return -inf if roll.low is None else roll.low, inf if roll.high is None else roll.high
+
+
+def _open(piece: _Piece) -> tuple[int | None, int | None]:
+    return None if piece.low == -inf else piece.low, None if piece.high == inf else piece.high
+
+
+def _uncounted(chances: Any) -> Total:
+    bits = max((mpq(chance).denominator.bit_length() for chance in chances), default=1)
+    return Total(counted=False, extra=bits)
+
+
+def _weights(roll: Compiled, pieces: list[_Piece]) -> list[Any]:
+    """Each edge costs one tail, and all are paid for before any is begun."""
+    edges = {edge for piece in pieces for edge in (piece.low - 1, piece.high)} - {-inf, inf}
+    plans = [roll.at_most(edge) for edge in edges]
+    tails: dict[Any, Any] = dict(zip(edges, together(*plans).as_step(), strict=True))
+    tails |= {-inf: 0, inf: mpq(1)}
+    return [tails[piece.high] - tails[piece.low - 1] for piece in pieces]
+
+
+def _values(roll: Compiled, piece: _Piece) -> list[tuple[Any, mpz]]:
+    law = roll.window(piece.low, piece.high)
+    size = law.size_between(piece.low, piece.high)
+    require(size * _VALUE_SECONDS, cost.held(2 * size, law.bits), step=True)
+    return law.rows(piece.low, piece.high).then(list).as_step()
+
+
+def _merged(pieces: Iterator[_Piece]) -> list[_Piece]:
+    found: list[_Piece] = []
+    for piece in pieces:
+        low = found.pop().low if found and found[-1].rest == piece.rest else piece.low
+        found.append(piece._replace(low=low))
+    return found
+
+
+class _Cutter:
+    def __init__(self, name: str, rest: Let, compiled: Compiler) -> None:
+        self._name, self._rest, self._compiled = name, rest, compiled
+        self._within = cache(self._narrowed)
+
+    def _narrowed(self, low: Any, high: Any) -> Any:
+        tick()
+        narrowing = _Narrowing(self._name, (low, high), self._compiled)
+        for name, roll in self._rest.bindings:
+            narrowing.ends[name] = narrowing.bounds(roll)
+        return narrowing(self._rest)
+
+    def tail(self, origin: int, sign: int) -> tuple[int, Let]:
+        """Go out from a value, to where the rule has the form that it keeps for ever."""
+
+        def beyond(distance: int) -> Any:
+            return self._within(*sorted((origin + sign * distance, sign * inf)))
+
+        distance = first_true(lambda each: beyond(each) == beyond(_FAR), 0, _FAR, 0)
+        return origin + sign * distance, beyond(_FAR)
+
+    def pieces(self, low: Any, high: Any) -> Iterator[_Piece]:
+        """Halve a range until that settles nothing more."""
+        origin, after = next(end for end in (low, high, 0) if abs(end) != inf), []
+        if high == inf:
+            high, rule = self.tail(origin, 1)
+            high, after = high - 1, [_Piece(high, inf, rule)]
+        if low == -inf:
+            edge, rule = self.tail(min(origin, high), -1)
+            yield _Piece(-inf, edge, rule)
+            low = edge + 1
+        waiting = [(low, high)] * (low <= high)
+        while waiting:
+            low, high = waiting.pop()
+            rule, middle = self._within(low, high), (low + high) // 2
+            halves = [(middle + 1, high), (low, middle)]
+            open_still = low < high and self._name in free_names(rule)
+            if open_still and any(self._within(*half) != rule for half in halves):
+                waiting += halves
+            else:
+                yield _Piece(low, high, rule)
+        yield from after
+
+
+class _Narrowing(Rewriter):
+    """Settles what it can of a rule, knowing only a range for a name."""
+
+    def __init__(self, name: str, ends: Ends, compiled: Compiler) -> None:
+        super().__init__([name])
+        self._name, self.ends, self._compiled = Name(name), {name: ends}, compiled
+
+    def replaced(self, node: Node) -> Node:
+        match node := rebuilt(node, self):
+            case Compare() | Between():
+                return self._decided(node)
+            case Sum():
+                return self._collected(node)
+            case Operation("max" | "min" as name, operands):
+                return algebra.applied(name, self._contenders(operands, 1 if name == "max" else -1))
+        return node
+
+    def _collected(self, node: Node) -> Node:
+        """Add up the multiples of the name, so that ``r + r`` uses it once."""
+        whole = algebra.as_sum(node)
+        others = tuple(term for term in whole.terms if term[1] != self._name)
+        times = sum(times for times, roll in whole.terms if roll == self._name)
+        own = [algebra.scale(times, self._name)] * bool(times)
+        return algebra.add(*own, Sum(others, whole.constant))
+
+    def _decided(self, node: Compare | Between) -> Node:
+        roll, first, last, inside = algebra.as_interval(node)
+        low, high = self.bounds(self._collected(roll))
+        above, below = first is None or first <= low, last is None or high <= last
+        if above and below:
+            return constant(int(inside))
+        if (first is not None and high < first) or (last is not None and last < low):
+            return constant(int(not inside))
+        if isinstance(node, Between) and (above or below):
+            return Compare(
+                roll, "<=" if above else ">=", constant(node.high if above else node.low)
+            )
+        return node
+
+    def _contenders(self, operands: tuple[Node, ...], sign: int) -> tuple[Node, ...]:
+        """Leave out the operands that can never beat the one with the best floor."""
+        ends = [sorted(_times(sign, end) for end in self.bounds(each)) for each in operands]
+        best = max(range(len(ends)), key=ends.__getitem__)
+        return tuple(o for k, o in enumerate(operands) if k == best or ends[k][1] > ends[best][0])
+
+    def bounds(self, node: Node) -> Ends:
+        match node:
+            case Name(name):
+                return self.ends.get(name, _ANY)
+            case Sum(terms, low):
+                high = low
+                for times, roll in terms:
+                    least, most = sorted(_times(times, end) for end in self.bounds(roll))
+                    low, high = _plus(low, least), _plus(high, most)
+                return low, high
+            case Operation("max" | "min" as name, operands):
+                lows, highs = zip(*map(self.bounds, operands), strict=True)
+                return (max(lows), max(highs)) if name == "max" else (min(lows), min(highs))
+            case Operation("floor" | "ceil" | "round" | "trunc" as how, (top, Sum((), by))) if (
+                by > 0
+            ):
+                ends = self.bounds(top)
+                low, high = (e if abs(e) == inf else algebra.divided(e, by, how) for e in ends)
+                return low, high
+            case If(cases, otherwise):
+                results = (otherwise, *(result for _, result in cases))
+                lows, highs = zip(*map(self.bounds, results), strict=True)
+                return min(lows), max(highs)
+            case Pool() | Modified():
+                return ends_of(self._compiled(node))
+        return (0, 1) if algebra.is_comparison(node) else _ANY
+
+
+def _plus(first: Any, second: Any) -> Any:
+    """Add without turning a huge integer into a float."""
+    return next((end for end in (first, second) if abs(end) == inf), None) or first + second
+
+
+def _times(factor: int, end: Any) -> Any:
+    if abs(end) != inf:
+        return factor * end
+    return (end if factor > 0 else -end) if factor else 0

@@ -1,0 +1,309 @@
+"""Fair random results of any roll.
+
+The dice are rolled as they are written, so a million of them need no table. What has no such
+reading, as the end of a chain, is drawn from its exact distribution.
+"""
+
+from __future__ import annotations
+
+import struct
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from itertools import accumulate, chain
+from random import Random, SystemRandom
+from typing import Any
+
+from gmpy2 import mpq, mpz
+
+from exactdice._engine.compile.compiler import Compiler
+from exactdice._engine.compile.rules import spread_of
+from exactdice._engine.finite import hand_steps
+from exactdice._engine.rules.bindings import Hand
+from exactdice._engine.rules.measures import HAND, SUM, measure_of
+from exactdice._engine.rules.pools import measured, members_of
+from exactdice._engine.rules.rewriting import free_names, pooled_names, rebuilt
+from exactdice._engine.rules.spread import Spread
+from exactdice._engine.unbounded.unbounded import Unbounded
+from exactdice._plans import cost
+from exactdice._plans.meter import paced, require, tick
+from exactdice._tree import algebra
+from exactdice._tree.algebra import constant, literal, literal_value
+from exactdice._tree.die import Die
+from exactdice._tree.modifiers import Explode, Modifier, Select, kept_ranks
+from exactdice._tree.nodes import (
+    Copied,
+    Drawn,
+    If,
+    Let,
+    Logic,
+    Mapped,
+    Modified,
+    Name,
+    Node,
+    OfPool,
+    Pool,
+    Repeat,
+    Rolled,
+    RolledRepeat,
+    Several,
+    Sum,
+    Supplied,
+    Symbols,
+    sort_of,
+)
+from exactdice._tree.selectors import by_value
+from exactdice._tree.stages import Stages, ranking_stages, stages
+
+_DIE_SECONDS, _DIE_BYTES = 1.5e-7, 24
+_BATCH = 1_000_000  # dice that are held at once, where only their total matters
+_FEW = 8  # dice, which are quicker to roll one by one
+_TRIES = 200  # for a condition, before its exact distribution is worked out instead
+_NO_DIE = Die.standard(1)
+
+
+class Roller:
+    """With no seed, the randomness is the operating system's."""
+
+    def __init__(self, seed: int | str | None) -> None:
+        self._random = SystemRandom() if seed is None else Random(str(seed))
+        self._compiled = Compiler()
+        self._spread_of = partial(spread_of, compiled=self._compiled)
+        self._names: dict[str, tuple[Any, list[Any] | None]] = {}  # a total, and its dice
+        self._stages, self._picker = cache(stages), cache(self._from_table)
+        self._windows = cache(self._window)
+
+    def roll(self, node: Node) -> Any:
+        while isinstance(node, Mapped | If):
+            node = self._chosen(node)
+        match node:
+            case Sum(terms, total):
+                return total + sum([times * self._number(roll) for times, roll in terms])
+            case Pool(dice, die):
+                self._pay(dice, min(dice, _BATCH))
+                return sum(
+                    sum(self._faces(die, min(_BATCH, dice - k))) for k in range(0, dice, _BATCH)
+                )
+            case Name(name):
+                return self._names[name][0]
+            case Let():
+                return self._let(node)
+            case Logic(word, operands):
+                truths = (self._number(operand) for operand in operands)
+                return int(
+                    {"and": all, "or": any}[word](truths) if word != "not" else not any(truths)
+                )
+            case Repeat(times, roll):
+                return sum(self._number(roll) for _ in self._counting(times))
+            case RolledRepeat(number, roll):
+                return self.roll(algebra.repeat(self._size(number), roll))
+            case OfPool(argument=argument):
+                known = node._replace(argument=argument and literal(self.roll(argument)))
+                measure = measure_of(known)
+                assert measure
+                return measure.of_hand(self._hand(node.pool))
+            case Modified(pool, modifiers) if self._stages(pool.die, modifiers).rest:
+                return self._exactly(node)
+            case Rolled():
+                return self.roll(self._sized(node))
+            case Modified() | Several() | Copied() | Drawn():
+                return _total(self._hand(node))
+            case Symbols() | Supplied():
+                return self._exactly(node)
+        settled = rebuilt(node, lambda part: literal(self.roll(part)))
+        return self._exactly(settled) if (value := literal_value(settled)) is None else value
+
+    def _chosen(self, node: Mapped | If) -> Node:
+        if isinstance(node, Mapped):
+            return dict(node.branches)[self.roll(node.selector)]
+        return next((result for test, result in node.cases if self._number(test)), node.otherwise)
+
+    def _number(self, node: Node) -> int:
+        return _total([self.roll(node)])
+
+    def _size(self, node: Node) -> int:
+        number = self._number(node)
+        if number < 0:
+            self._compiled(Copied(constant(number), constant(0)))  # which names the fault
+        return number
+
+    def _sized(self, node: Rolled) -> Node:
+        pool = rebuilt(node, lambda part: constant(self._number(part)))
+        if isinstance(pool, Rolled):
+            self._compiled(pool)  # which names the fault
+        return pool
+
+    def _let(self, node: Let) -> Any:
+        outer, pooled = dict(self._names), pooled_names(node)
+        try:
+            for _ in range(_TRIES):
+                for name, roll in node.bindings:
+                    hand = self._hand(roll) if name in pooled else None
+                    total = self.roll(roll) if hand is None else _as_one(hand)
+                    self._names[name] = total, hand
+                if node.condition is None or self._number(node.condition):
+                    return self.roll(node.body)
+                tick()
+        finally:
+            self._names = outer
+        closed: Node = node
+        for name in sorted(free_names(node)):
+            total, hand = outer[name]
+            closed = Hand(name, (total,) if hand is None else tuple(hand))(closed)
+        return self._exactly(closed)
+
+    def _hand(self, pool: Node) -> list[Any]:
+        match pool:
+            case Name(name):
+                return self._names[name][1] or []
+            case Sum(terms, _):
+                return list(chain.from_iterable([self._hand(part) for _, part in terms]))
+            case Rolled():
+                return self._hand(self._sized(pool))
+            case Pool(dice, die):
+                self._pay(dice, dice)
+                return self._faces(die, dice)
+            case Modified(Pool(dice, die), modifiers):
+                if (found := self._stages(die, modifiers)).rest:
+                    return list(self._picker(pool, hands=True)()[0])
+                hand = self._hand(Pool(dice, found.die))
+                hand = self._exploded(hand, found, found.explode) if found.explode else hand
+                return _finished(hand, [*found.keeps, *found.scorings])
+            case Several(members, modifiers):
+                return _finished([self.roll(member) for member in members], modifiers)
+            case Copied(number, roll, modifiers):
+                hand = [self.roll(roll) for _ in self._counting(self._size(number))]
+                return _finished(hand, modifiers)
+            case Drawn(number, deck, modifiers):
+                ((cards, *_),) = members_of(Drawn(constant(self._size(number)), deck))
+                return _finished(self._drawn(deck, cards), modifiers)
+        return [self.roll(pool)]
+
+    def _counting(self, times: int) -> Any:
+        self._pay(times, times)
+        return paced(range(times)) if times > 1000 else range(times)
+
+    def _pay(self, dice: int, held: int) -> None:
+        if dice > _FEW:
+            require(cost.amount(dice) * _DIE_SECONDS, cost.amount(held) * _DIE_BYTES, "fewer dice")
+
+    def _below(self, bound: int, many: int) -> list[int]:
+        """Draw uniform numbers. Those past the last whole multiple of the bound are drawn again."""
+        if many <= _FEW or bound > 2**32:
+            return [self._random.randrange(bound) for _ in self._counting(many)]
+        size, code = (1, "B") if bound <= 2**6 else (4, "I")
+        limit, found = 256**size - 256**size % bound, list[int]()
+        while wanted := many - len(found):
+            words = struct.unpack(f"<{wanted}{code}", self._random.randbytes(size * wanted))
+            found += [word % bound for word in words if word < limit]
+        return found
+
+    def _faces(self, die: Die, dice: int) -> list[int]:
+        return _faces_at(die, self._below(die.weight, dice))
+
+    def _drawn(self, deck: Pool | Symbols, cards: int) -> list[Any]:
+        """Shuffle only the places that are drawn (Fisher and Yates)."""
+        if isinstance(deck, Symbols):
+            places = Die.of_weights(dict(enumerate(weight for _, weight in deck.faces)))
+            return [deck.faces[place][0] for place in self._drawn(Pool(1, places), cards)]
+        moved: dict[int, int] = {}
+        size, found = deck.die.weight, []
+        for taken in self._counting(cards):
+            place = self._random.randrange(taken, size)
+            found.append(moved.get(place, place))
+            moved[place] = moved.get(taken, taken)
+        return _faces_at(deck.die, found)
+
+    def _exploded(self, hand: list[int], found: Stages, explode: Explode) -> list[int]:
+        assert explode.test
+        explodes = cache(partial(by_value, explode.test))
+        less, going = explode.kind.endswith("penetrate"), list(enumerate(hand))
+        while places := [place for place, face in going if explodes(face)]:
+            tick()
+            self._pay(len(places), len(hand) + len(places))
+            going = list(zip(places, self._faces(found.extra, len(places)), strict=True))
+            if explode.kind.startswith("compound"):
+                for place, face in going:
+                    hand[place] += face - less
+            else:
+                hand += [face - less for _, face in going]
+            if explode.kind == "once":
+                break
+        return hand
+
+    def _exactly(self, node: Node) -> Any:
+        if sort_of(node) != "number" or not isinstance(roll := self._compiled(node), Unbounded):
+            return self._picker(node)()
+        level = 0
+        while True:
+            low, high, pick = self._windows(roll, level)
+            if low <= (value := pick()) <= high:
+                return value
+            level += 1
+
+    def _window(self, roll: Unbounded, level: int) -> tuple[int, int, Callable[[], Any]]:
+        """Widen the range, and draw from what the last one left out. The ends hold the tails."""
+        low, high = roll.bulk(mpq(1, 100 ** (level + 1))).as_step()
+        first, last = self._windows(roll, level - 1)[:2] if level else (1, 0)
+        weights = roll.window(low, high).table().as_step()
+        return low, high, self._among({v: w for v, w in weights.items() if not first <= v <= last})
+
+    def _from_table(self, node: Node, *, hands: bool = False) -> Callable[[], Any]:
+        spread = measured([HAND], node, self._spread_of) if hands else self._spread_of(node)
+        return self._among(spread.weights)
+
+    def _among(self, weights: dict[Any, mpz]) -> Callable[[], Any]:
+        values, sums = (
+            list(weights),
+            list(map(int, accumulate(Spread.of_weights(weights).weights.values()))),
+        )
+        return lambda: values[bisect_right(sums, self._random.randrange(sums[-1]))]
+
+
+def _faces_at(die: Die, places: list[int]) -> list[int]:
+    """Give the face at each place among a die's equally likely ways to land."""
+    runs = die.runs
+    if len(runs) == 1:
+        first, _, weight = runs[0]
+        return [first + place // weight for place in places]
+    starts = list(accumulate((run.length * run.weight for run in runs), initial=0))
+    found = ((place, bisect_right(starts, place) - 1) for place in places)
+    return [runs[k].first + (place - starts[k]) // runs[k].weight for place, k in found]
+
+
+def _total(hand: list[Any]) -> int:
+    try:
+        return sum(hand)
+    except TypeError:
+        SUM.require_faces(hand)
+        raise
+
+
+def _as_one(hand: list[Any]) -> Any:
+    """Give what a pool's name is worth. For named faces that is no number, and fails as one."""
+    if all(isinstance(face, int) for face in Counter(hand)):
+        return sum(hand)
+    return hand[0] if len(hand) == 1 else tuple(hand)
+
+
+def _finished(hand: list[Any], steps: Sequence[Modifier]) -> list[Any]:
+    """Apply modifiers that roll no dice."""
+    if not steps:
+        return hand
+    _total(hand)
+    keeps, scorings, rest = ranking_stages(steps)
+    if keeps or rest:
+        hand.sort(reverse=True)
+    if rest:
+        (found,) = hand_steps.Pool({tuple(hand): mpz(1)}, _NO_DIE, _NO_DIE).through(steps).hands
+        return list(found)
+    ranks = kept_ranks(keeps, len(hand))
+    hand = hand[ranks.start : ranks.stop]
+    for step in scorings:
+        if isinstance(step, Select):
+            picked = cache(partial(by_value, step.test))
+            hand = [face for face in hand if picked(face) != step.drop]
+        else:
+            hand = list(map(cache(step.apply), hand))
+    return hand

@@ -1,0 +1,90 @@
+"""Rolls that are worked out by a function, and have no notation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from exactdice._base.errors import InputError
+from exactdice._engine.compile.compiler import Compiled
+from exactdice._engine.rules.spread import Spread
+from exactdice._plans.growth import Watch
+from exactdice._plans.meter import Carried
+from exactdice._tree.nodes import Node, Sort, Supplied, is_node, walk
+
+#: Gives the spread of any one roll.
+Lister = Callable[[Node], Spread[Any]]
+
+
+class Lazy:
+    """Calls ``work`` when a question first needs it, inside that question's budget."""
+
+    def __init__(
+        self, work: Callable[[], Compiled | Spread[Any]], spelling: str, words: str, sort: Sort
+    ) -> None:
+        self._work, self.spelling, self.words, self.sort = work, spelling, words, sort
+        self.known: Compiled | Spread[Any] | None = None
+
+    def result(self) -> Compiled | Spread[Any]:
+        if self.known is None:
+            try:
+                self.known = self._work()
+            except StopIteration as error:
+                raise Carried(error) from None
+        return self.known
+
+
+def ready_made(roll: Compiled) -> Node:
+    """Let a distribution stand in a tree that only the engine sees."""
+    return Supplied(Lazy(lambda: roll, "...", "a part of a rule", "number"))
+
+
+class Following(Lazy):
+    """A function of each value of a roll, which gives a value, a node or ``REJECTED``.
+
+    The nodes may be more of these, to any depth, so they are worked out without recursion.
+    """
+
+    def __init__(
+        self, roll: Node, function: Callable[[Any], Any], spread_of: Lister, name: str, sort: Sort
+    ) -> None:
+        super().__init__(self._all, f"(...).{name}(...)", "a function of earlier results", sort)
+        self._roll, self._function, self._spread_of = roll, function, spread_of
+        self._results: list[Any] | None = None
+
+    def _all(self) -> Spread[Any]:
+        stack, begun = [self, *needed] if (needed := self.advance()) else [], {self}
+        watch = Watch()
+        while stack:
+            if (top := stack[-1]).known is None and (needed := top.advance()):
+                begun.add(top)
+                if any(each in begun and each.known is None for each in needed):
+                    raise InputError("this rule leads back to itself: write it as a chain")
+                stack += needed
+            else:
+                stack.pop()
+            watch(len(begun))
+        assert isinstance(self.known, Spread)
+        return self.known
+
+    def advance(self) -> list[Following]:
+        """Go as far as it can, and give those that it then waits for."""
+        if needed := _unknown_in(self._roll):
+            return needed
+        source = self._spread_of(self._roll)
+        if self._results is None:
+            self._results = source.each(self._function)
+        results = self._results
+        if nodes := list(filter(is_node, results)):
+            if needed := [each for node in nodes for each in _unknown_in(node)]:
+                return needed
+            results = [self._spread_of(each) if is_node(each) else each for each in results]
+        self.known, self._results = source.followed_by(results).accepted(), []
+        return []
+
+
+def _unknown_in(node: Node) -> list[Following]:
+    if "spread" in node.cache:
+        return []
+    sources = (part.source for part in walk(node) if isinstance(part, Supplied))
+    return [each for each in sources if isinstance(each, Following) and each.known is None]

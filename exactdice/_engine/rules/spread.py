@@ -1,0 +1,151 @@
+"""A finite distribution over any hashable values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, Generic, TypeVar
+
+from gmpy2 import mpq, mpz
+
+from exactdice._base.errors import InputError
+from exactdice._base.ratio import Ratio
+from exactdice._engine.finite.counts import Counts, integral
+from exactdice._engine.finite.law import Law, Tabled
+from exactdice._engine.finite.total import Total
+from exactdice._plans import cost
+from exactdice._plans.growth import Watch
+from exactdice._plans.meter import require
+from exactdice._plans.plan import Plan
+
+K = TypeVar("K", bound=Hashable)
+
+RULES = "taking the rule apart"
+NEVER = "the condition never holds, so there is nothing to be given it"
+
+_ONE = Total()
+_FEW = 8  # values, whose function needs no watching
+_SMALL_BITS = 2000  # weights of this size cost less than the steps that make them
+
+#: Stands in a spread for the outcomes that a condition rules out.
+REJECTED: Any = object()
+
+
+class Spread(Generic[K]):
+    """The values that can occur, with their counts out of ``total``, as in the table of a law."""
+
+    __slots__ = ("total", "weights")
+
+    def __init__(self, weights: dict[K, mpz], total: Total) -> None:
+        self.weights, self.total = weights, total
+
+    @staticmethod
+    def certain(value: K) -> Spread[K]:
+        return Spread({value: mpz(1)}, _ONE)
+
+    @staticmethod
+    def of_law(law: Law) -> Spread[int]:
+        return Spread(law.table().as_step(), law.total)
+
+    @staticmethod
+    def of_weights(weights: Mapping[K, Any], *, counted: bool = True) -> Spread[K]:
+        """Take whole numbers or fractions, in proportion."""
+        whole: Any = integral(weights)[0]  # type: ignore[arg-type]
+        return Spread(whole, Total({int(sum(whole.values())): 1}, counted=counted))
+
+    def ratio(self, value: K) -> Ratio:
+        return self.total.ratio(self.weights[value])
+
+    def chances(self) -> dict[K, mpq]:
+        whole = self.total.value
+        return {value: mpq(weight, whole) for value, weight in self.weights.items()}
+
+    def bind(self, function: Callable[[K], Any]) -> Spread[Any]:
+        """Follow each value by what the function gives for it: a value, or a spread."""
+        return self.followed_by(self.each(function))
+
+    def each(self, function: Callable[[K], Any]) -> list[Any]:
+        if len(self.weights) <= _FEW:
+            return [function(value) for value in self.weights]
+        watch, results = Watch(), []
+        for value in self.weights:
+            results.append(function(value))
+            watch(len(results))
+        return results
+
+    def followed_by(self, results: list[Any]) -> Spread[Any]:
+        """As ``bind``, given the result for each value. Each is scaled up to a common total."""
+        weights: dict[Any, mpz] = {}
+        if not (spreads := [result for result in results if type(result) is Spread]):
+            for weight, result in zip(self.weights.values(), results, strict=True):
+                weights[result] = weights[result] + weight if result in weights else weight
+            return Spread(weights, self.total)
+        common = Total.multiple({id(each.total): each.total for each in spreads}.values())
+        total = self.total * common
+        rows = len(results) + sum(len(each.weights) for each in spreads)
+        if total.bits > _SMALL_BITS or rows > _SMALL_BITS:
+            each_row = 3 * cost.STEP + cost.multiply(self.total.bits, common.bits) + total.addition
+            require(
+                rows * each_row + cost.multiply(total.bits), cost.working(total.bits), step=True
+            )
+        scale, watch = common.value, Watch()
+        for weight, result in zip(self.weights.values(), results, strict=True):
+            if type(result) is not Spread:
+                weights[result] = weight * scale + weights.get(result, 0)
+                continue
+            share = weight * (scale // result.total.value)
+            for value, ways in result.weights.items():
+                weights[value] = share * ways + weights.get(value, 0)
+            watch(len(weights))
+        return Spread(weights, total)
+
+    def accepted(self) -> Spread[K]:
+        """Leave out what is ``REJECTED``, and let the rest share its chance."""
+        if REJECTED not in self.weights:
+            return self
+        if not (weights := {k: w for k, w in self.weights.items() if k is not REJECTED}):
+            raise InputError(NEVER)
+        return Spread.of_weights(weights, counted=self.total.counted)
+
+    def law(self: Spread[int]) -> Law:
+        return _Known(dict(sorted(self.weights.items())), self.total)
+
+
+def jointly(spreads: Iterable[Spread[Any]]) -> Spread[tuple[Any, ...]]:
+    """Give the tuples of independent values."""
+    found: Spread[tuple[Any, ...]] = Spread.certain(())
+    for spread in spreads:
+        total = found.total * spread.total
+        rows = float(len(found.weights)) * len(spread.weights)
+        each = 4 * cost.STEP + cost.multiply(found.total.bits, spread.total.bits)
+        require(rows * each, cost.held(2 * rows, total.bits / 2), step=True)
+        ahead, pairs = found.weights.items(), spread.weights.items()
+        found = Spread({(*key, v): a * b for key, a in ahead for v, b in pairs}, total)
+    return found
+
+
+def in_order(values: Iterable[K]) -> list[K]:
+    """Sort values from the lowest. Those that do not compare go by their types, numbers first."""
+    listed: list[Any] = list(values)
+    try:
+        return sorted(listed)
+    except TypeError:
+        return sorted(listed, key=_by_type)
+
+
+def _by_type(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, tuple):
+        return 2, [_by_type(part) for part in value]
+    if isinstance(value, int | str):
+        return isinstance(value, str), value
+    return 3, type(value).__name__, repr(value)
+
+
+class _Known(Tabled):
+    tight = True
+
+    def __init__(self, counts: Counts, total: Total) -> None:
+        super().__init__(min(counts), max(counts), total, size=len(counts))
+        self._counts, self.gapless = counts, len(counts) == self.high - self.low + 1
+
+    def tabulate(self) -> Plan[Counts]:
+        return Plan(lambda: self._counts, methods=frozenset([RULES]))

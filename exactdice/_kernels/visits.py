@@ -1,0 +1,145 @@
+"""The expected visits to each state of a Markov chain that is sure to end.
+
+They solve v = inflow + v Q. The strongly connected parts are taken in order, so only a part with a
+cycle needs a linear system. In that, a state with few neighbours is eliminated by hand, and FLINT
+solves for the rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactdice._base.extras import load
+
+#: For each state, the chance of each next one.
+Edges = Sequence[dict[int, mpq]]
+#: Is told of the work to come: 0 for a step, or the size of a dense system.
+Payer = Callable[[int], None]
+
+_FEWEST_STEPS = 4  # an elimination this short is always made, so a small chain loads no FLINT
+_DENSE_STEPS = 2000  # entries of a dense system that cost as much as one step of an elimination
+
+
+def components(edges: Edges) -> list[list[int]]:
+    """List the strongly connected parts, each before those it leads to (Tarjan, 1972).
+
+    >>> components([{1: 1}, {0: 1, 2: 1}, {}])
+    [[0, 1], [2]]
+    """
+    found: list[list[int]] = []
+    stack: list[int] = []
+    low: dict[int, int] = {}
+    for root in range(len(edges)):
+        path = [] if root in low else [(root, iter(edges[root]), 0)]
+        while path:
+            state, onward, place = path[-1]
+            if state not in low:
+                low[state] = place
+                stack.append(state)
+            for following in onward:
+                if following not in low:
+                    path.append((following, iter(edges[following]), len(stack)))
+                    break
+                low[state] = min(low[state], low[following])
+            else:
+                path.pop()
+                if low[state] < place:
+                    low[path[-1][0]] = min(low[path[-1][0]], low[state])
+                    continue
+                found.append(sorted(stack[place:]))
+                del stack[place:]
+                low.update(dict.fromkeys(found[-1], len(edges)))
+    return found[::-1]
+
+
+def is_cycle(edges: Edges, part: Sequence[int]) -> bool:
+    return len(part) > 1 or part[0] in edges[part[0]]
+
+
+def visits(edges: Edges, parts: list[list[int]], inflow: dict[int, Any], pay: Payer) -> list[Any]:
+    """Give the expected visits to each state, given the chance that enters at each.
+
+    >>> half = mpq(1, 2)
+    >>> list(map(str, visits([{0: half, 1: half}, {}], [[0], [1]], {0: mpq(1)}, bool)))
+    ['2', '1']
+    """
+    found = [inflow.get(state, 0) for state in range(len(edges))]
+    for part in parts:
+        pay(0)
+        inside = set(part)
+        if is_cycle(edges, part) and any(found[state] for state in part):
+            moves = {i: {j: p for j, p in edges[i].items() if j in inside} for i in part}
+            _solve(moves, found, pay)
+        for state in part:
+            for following, chance in edges[state].items() if found[state] else ():
+                if following not in inside:
+                    found[following] += found[state] * chance
+    return found
+
+
+def _solve(moves: dict[int, dict[int, mpq]], found: list[Any], pay: Payer) -> None:
+    """Turn the inflows of one part into its visits."""
+    sources: dict[int, set[int]] = {state: set() for state in moves}
+    for state, onward in moves.items():
+        for following in onward:
+            sources[following].add(state)
+    most, removed = _FEWEST_STEPS + len(moves) ** 2 // _DENSE_STEPS, []
+    for state in list(moves):
+        if len(sources[state] - {state}) * len(moves[state]) > most:
+            continue
+        pay(0)
+        onward = moves.pop(state)
+        stays = 1 / (1 - onward.pop(state, mpq(0)))
+        before = {i: moves[i].pop(state) * stays for i in sources.pop(state) - {state}}
+        found[state] *= stays
+        for following, chance in onward.items():
+            found[following] += found[state] * chance
+            sources[following].discard(state)
+            sources[following].update(before)
+            for source, share in before.items():
+                moves[source][following] = share * chance + moves[source].get(following, 0)
+        removed.append((state, before))
+    if moves:
+        pay(len(moves))
+        flint = load("flint")
+        inflow = flint.fmpq_mat([[_to_flint(flint, found[state])] for state in moves])
+        for state, value in zip(moves, _matrix(moves).solve(inflow).entries(), strict=True):
+            found[state] = mpq(int(value.p), int(value.q))
+    for state, before in reversed(removed):
+        found[state] += sum(found[source] * share for source, share in before.items())
+
+
+def denominator(moves: dict[int, dict[int, mpq]], scores: Sequence[int], pay: Payer) -> list[int]:
+    """Give det(I - Q), where arriving at j has the weight x^scores[j], with whole coefficients.
+
+    >>> denominator({0: {0: mpq(1, 2)}}, [1], bool)
+    [2, -1]
+    """
+    flint, points = load("flint"), range(sum(scores[state] for state in moves) + 1)
+    values = []
+    for x in points:
+        pay(len(moves))
+        at = {i: {j: p * x ** scores[j] for j, p in row.items()} for i, row in moves.items()}
+        values.append([_matrix(at).det()])
+    pay(len(points))
+    powers = flint.fmpq_mat([[x**k for k in points] for x in points])
+    whole = flint.fmpq_poly(powers.solve(flint.fmpq_mat(values)).entries()).numer()
+    return [int(c // whole.content()) for c in whole.coeffs()]
+
+
+def _matrix(moves: dict[int, dict[int, mpq]]) -> Any:
+    """Give the transpose of I - Q."""
+    flint, places = load("flint"), {state: place for place, state in enumerate(moves)}
+    matrix = flint.fmpq_mat(len(moves), len(moves))
+    for state, onward in moves.items():
+        for following in onward.keys() | {state}:
+            entry = (following == state) - onward.get(following, mpq(0))
+            matrix[places[following], places[state]] = _to_flint(flint, entry)
+    return matrix
+
+
+def _to_flint(flint: Any, value: Any) -> Any:
+    return flint.fmpq(int(value.numerator), int(value.denominator))

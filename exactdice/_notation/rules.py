@@ -1,0 +1,354 @@
+"""The notation of rules, laid over the parser of any dialect.
+
+expression  = negation {("and" | "or") negation}
+negation    = {"not"} comparison
+atom        = ... | name | text | function "(" ... ")" modifiers
+            | "let" binding {"," binding} "in" expression ["given" expression]
+            | "if" expression "then" expression "else" expression
+binding     = name "=" expression
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from difflib import get_close_matches
+from functools import cache, partial
+from typing import Any, get_args
+
+from exactdice._base.errors import NotationError, excerpt
+from exactdice._notation.modifiers import Subject
+from exactdice._notation.parser import MAX_NESTING, RELATION, RELATIONS, Parser
+from exactdice._notation.quotients import Quotient
+from exactdice._notation.scanner import Scanner
+from exactdice._tree import algebra
+from exactdice._tree.modifiers import Modifier
+from exactdice._tree.nodes import (
+    Between,
+    Compare,
+    If,
+    Joint,
+    Let,
+    Logic,
+    Name,
+    Node,
+    OfPool,
+    Pool,
+    PoolFunction,
+    Relation,
+    Same,
+    Several,
+    Symbols,
+    shown,
+    sort_of,
+)
+from exactdice._tree.pools import NOT_A_NUMBER, drawn, is_pool, pool_function
+
+_KEYWORDS = "let", "in", "if", "then", "else", "and", "or", "not", "given"
+_CALLS = (*get_args(PoolFunction), "joint", "pool", "draw")
+_ARITHMETIC = "max", "min", "abs", "rem", "floor", "ceil", "round", "trunc"
+_WITH_A_NUMBER = "highest", "lowest", "nth", "sets"
+_MOST_FACES = 10_000  # of a die with named faces
+
+_WORD = re.compile(r"[^\W\d]\w*")
+_DIE = re.compile(r"[dw](f|[0-9].*)?")
+_NAME_AND_DIE = re.compile(r"[^\W\d]\w*?(?=[dw](?:[0-9({%]|f\b))")
+_QUOTE = re.compile("[\"'“”„‘’]")
+_TEXT = re.compile(r"\"([^\"]*)\"|'([^']*)'|[“”„]([^“”]*)[“”]|[‘’]([^‘’]*)[‘’]")
+_NAMED_FACES = re.compile(r"\{[^}]*?" + _QUOTE.pattern)
+_CALLED = re.compile(r"\s*\(")
+_OPERATOR = re.compile(r"[-+*/%@^]")
+
+
+@cache
+def with_rules(parser: type[Parser]) -> type[Parser]:
+    return type("Parser", (_Rules, parser), {})
+
+
+class _Rules(Parser):
+    def __init__(self, scanner: Scanner, symbols: Mapping[str, Node]) -> None:
+        super().__init__(scanner, symbols)
+        self._pools: set[str] = set()  # the bound names that stand for pools
+        self._guarded = self._grouping = False
+        self._texts: Counter[str] = Counter()  # how often each is written, less its tests
+
+    def whole(self) -> Node:
+        node = super().whole()
+        results = [text for text, times in self._texts.items() if times > 0]
+        for text in (text for text in self._texts if text not in results):
+            near = "".join(f'; the nearest is "{each}"' for each in _nearest(text, results))
+            self._scanner.note(f'no result here is "{excerpt(text)}"{near}')
+        return node
+
+    def _keyword(self, word: str) -> bool:
+        if taken := (found := self._scanner.peek(_WORD)) and found[0] == word:
+            self._scanner.take(_WORD)
+        return bool(taken)
+
+    def _needs(self, word: str, hint: str) -> None:
+        if not self._keyword(word):
+            raise self._scanner.expected(f"'{word}'", hint)
+
+    @contextmanager
+    def _where(self, **settings: Any) -> Iterator[None]:
+        outer = {f"_{name}": getattr(self, f"_{name}") for name in settings}
+        vars(self).update({f"_{name}": value for name, value in settings.items()})
+        yield
+        vars(self).update(outer)
+
+    def _object(self, cause: str, position: int) -> None:
+        """Behind a condition it may never be rolled."""
+        if not self._guarded:
+            super()._object(cause, position)
+
+    def _expression(self) -> Quotient:
+        options: list[list[Quotient]] = [[]]
+        with self._where(guarded=self._guarded):
+            while True:
+                negations = 0
+                while self._keyword("not"):
+                    negations += 1
+                start = self._scanner.next_start()
+                value = self._tested(self._comparison(), start)
+                for _ in range(negations and 2 - negations % 2):
+                    value = Quotient(Logic("not", (self._truth(value, start),)))
+                options[-1].append(value)
+                if self._keyword("or"):
+                    options.append([])
+                elif not self._keyword("and"):
+                    break
+                self._guarded = True
+        joined = partial(self._joined, start=start)
+        return joined("or", [joined("and", option) for option in options])
+
+    def _joined(self, word: Any, values: list[Quotient], start: int) -> Quotient:
+        if len(values) == 1:
+            return values[0]
+        return Quotient(Logic(word, tuple(self._truth(value, start) for value in values)))
+
+    def _truth(self, value: Quotient, start: int) -> Node:
+        if sort_of(node := self._whole(value)) == "named":
+            hint = 'test it, as in: result = "hit"'
+            raise self._scanner.error("a named outcome is neither true nor false", start, hint)
+        return node
+
+    def _tested(self, value: Quotient, start: int) -> Quotient:
+        """Make a comparison of named outcomes a test of whether they are the same."""
+        match value.top:
+            case Compare(left, "=" | "!=" as relation, right):
+                if sort_of(left) != "number" or sort_of(right) != "number":
+                    self._note_test(left, right)
+                    return Quotient(Same(left, relation, right))
+            case Compare(left, _, right) | Between(_, left as right, _):
+                if "named" in (sort_of(left), sort_of(right)):
+                    raise self._unordered(start)
+        return value
+
+    def _unordered(self, start: int) -> NotationError:
+        return self._scanner.error("named outcomes have no order", start, "test them with = or !=")
+
+    def _note_test(self, *sides: Node) -> None:
+        values = map(algebra.literal_value, sides)
+        self._texts.subtract(value for value in values if isinstance(value, str))
+
+    def _pool(self) -> Quotient:
+        scanner = self._scanner
+        start, after = scanner.next_start(), scanner.plain[scanner.position - 1 : scanner.position]
+        value = super()._pool()
+        if sort_of(value.top) == "named" and (_OPERATOR.match(after) or scanner.peek(_OPERATOR)):
+            raise scanner.error(NOT_A_NUMBER, start, "test it with =, or count it in a pool")
+        return value
+
+    def _at_die(self) -> bool:
+        return not self._name() and super()._at_die() and not self._is_unknown()
+
+    def _name(self) -> re.Match[str] | None:
+        """Find a bound name at the cursor. As in ``nd6``, a die may follow it at once."""
+        found = map(self._scanner.peek, (_WORD, _NAME_AND_DIE))
+        return next((word for word in found if word and word[0] in self._scanner.names), None)
+
+    def _is_unknown(self) -> bool:
+        """Tell whether a word at the cursor can only have been meant as a name."""
+        word = self._scanner.peek(_WORD)
+        if not word or re.match(r"[dw](f|[0-9]|$)", word[0]) or word[0] in _KEYWORDS + _ARITHMETIC:
+            return False
+        if re.match(f"[dw]?[{''.join(self._symbols)} ]", word[0]):
+            return False
+        called = _CALLED.match(self._scanner.plain, word.end())
+        return bool(self._scanner.names or (called and len(word[0]) > 2))
+
+    def _atom(self) -> Quotient:
+        scanner = self._scanner
+        start, word = scanner.next_start(), scanner.peek(_WORD)
+        called = word and _CALLED.match(scanner.plain, word.end())
+        if word and called and word[0] in _CALLS:
+            scanner.position = word.end()
+            with self._where(grouping=True):
+                return Quotient(self._function(word[0], start))
+        if name := not (word and called and word[0] in _ARITHMETIC) and self._name():
+            scanner.position = name.end()
+            return Quotient(scanner.names[name[0]])
+        if scanner.peek(_QUOTE):
+            return Quotient(algebra.literal(self._text()))
+        if word and word[0] in ("let", "if"):
+            if self._nesting >= MAX_NESTING:
+                raise scanner.error(f"rules are nested over the limit of {MAX_NESTING} deep")
+            scanner.position = word.end()
+            with self._where(nesting=self._nesting + 1):
+                return Quotient(self._let() if word[0] == "let" else self._if())
+        if word and self._is_unknown():
+            known = [*_CALLS, *_ARITHMETIC] if called else list(scanner.names)
+            hint = "".join(f"the nearest is {each}" for each in _nearest(word[0], known, 0))
+            raise scanner.error(f"unknown name '{excerpt(word[0], 30)}'", start, hint)
+        return super()._atom()
+
+    def _text(self) -> str:
+        scanner = self._scanner
+        if not (found := _TEXT.match(scanner.text, scanner.next_start())):
+            raise scanner.error("this quote is never closed")
+        if not (text := found[found.lastindex or 0]).strip():
+            raise scanner.error("a named outcome cannot be blank")
+        scanner.position = found.end()
+        self._texts[text] += 1
+        return text
+
+    def _let(self) -> Node:
+        scanner, bindings = self._scanner, dict[str, Node]()
+        outer, scanner.names = scanner.names, dict(scanner.names)
+        with self._where(pools=set(self._pools)):
+            while not bindings or scanner.take(","):
+                name = self._new_name(map(shown, bindings))
+                key = f"{outer[name].name}#'" if name in outer else name
+                with self._where(commas=False, grouping=True):
+                    bindings[key] = roll = self._whole(self._expression())
+                scanner.names[name] = Name(key, sort_of(roll))
+                (self._pools.add if is_pool(roll, self._pools) else self._pools.discard)(key)
+            self._needs("in", "for example: let a = d20, b = d6 in a + b")
+            with self._where(guarded=True):
+                body, start = self._whole(self._expression()), scanner.next_start()
+                condition = self._keyword("given") and self._truth(self._expression(), start)
+        scanner.names = outer
+        return Let(tuple(bindings.items()), body, condition or None)
+
+    def _new_name(self, taken: Iterable[str]) -> str:
+        scanner = self._scanner
+        if not (word := scanner.take(_WORD)):
+            raise scanner.expected("a name", "for example: let r = d20 in r + r")
+        name, typed = word[0], excerpt(word[0], 30)
+        if name in _KEYWORDS or _DIE.fullmatch(name):
+            what = "is a keyword" if name in _KEYWORDS else "reads as a die"
+            raise scanner.error(f"'{typed}' {what}, so it cannot be a name", word.start())
+        if name in taken:
+            raise scanner.error(f"this let has named '{typed}' already", word.start())
+        if not scanner.take("=(?!=)"):
+            raise scanner.expected("'='", f"for example: let {typed} = d20 in ...")
+        return name
+
+    def _if(self) -> Node:
+        cases, hint = [], "for example: if d20 >= 10 then d8 else 0"
+        with self._where(guarded=self._guarded):
+            while True:
+                start = self._scanner.next_start()
+                condition, self._guarded = self._truth(self._expression(), start), True
+                self._needs("then", hint)
+                cases.append((condition, self._whole(self._expression())))
+                self._needs("else", hint)
+                if not self._keyword("if"):
+                    return If(tuple(cases), self._whole(self._expression()))
+
+    def _function(self, name: Any, start: int) -> Node:
+        if name == "joint":
+            if len(members := self._items("(", ")")) < 2:
+                raise self._scanner.error("joint takes two or more arguments", start)
+            return Joint(members)
+        if name not in ("pool", "draw"):
+            return self._of_pool(name, start)
+        if len(arguments := self._items("(", ")")) != 2:
+            hint = "for example: pool(6, 4d6dl1) or draw(5, d{1..13:4})"
+            raise self._scanner.error(f"{name} takes a number and a roll", start, hint)
+        number, roll = arguments
+        dice = self._amount(number, start, "dice" if name == "pool" else "cards")
+        die = roll.die if isinstance(roll, Pool) and roll.dice == 1 else None
+
+        def build(modifiers: tuple[Modifier, ...]) -> Node:
+            if name == "draw" or not die:
+                self._refuse_rolling(modifiers, f"this {name} cannot reroll or explode", start)
+            with self._placed(start):
+                return (algebra.copies_of if name == "pool" else drawn)(number, roll, modifiers)
+
+        return self._modified(Subject(start, dice, die, build))
+
+    @contextmanager
+    def _placed(self, start: int) -> Iterator[None]:
+        try:
+            yield
+        except NotationError as error:
+            raise self._scanner.error(error.cause, start, error.hint) from None
+
+    def _of_pool(self, name: PoolFunction, start: int) -> Node:
+        scanner, argument = self._scanner, None
+        relation: Relation = "="
+        with self._enclosed("(", ")", commas=False):
+            place, pool = scanner.next_start(), self._whole(self._expression())
+            if not is_pool(pool, self._pools):
+                hint = "a pool is dice such as 5d6, a group such as {d6+1, d8}, or a name for one"
+                raise scanner.error(f"{name} needs a pool, and this is one total", place, hint)
+            if scanner.take(","):
+                if found := name == "count" and scanner.take(RELATION):
+                    relation = RELATIONS[found[0]]
+                argument = self._whole(self._expression())
+        if (argument is None) == (name == "count" or name in _WITH_A_NUMBER):
+            more = ", >=5" if name == "count" else ", 2" * (argument is None)
+            raise scanner.error(f"write it as in {name}(5d6{more})", start)
+        if argument and sort_of(argument) == "named":
+            if name != "count" or relation not in ("=", "!="):
+                raise self._unordered(start)
+            self._note_test(argument)
+        if self._guarded:
+            return OfPool(name, pool, argument, relation)
+        with self._placed(start):
+            return pool_function(name, pool, argument, relation)
+
+    def _group_of(self, members: tuple[Node, ...], start: int) -> Subject:
+        """Where a pool may be wanted, a group in braces is not yet added up."""
+        subject, ending = super()._group_of(members, start), self._scanner.position
+        if not (self._grouping and (len(members) > 1 or self._scanner.plain[ending - 1] == "}")):
+            return subject
+        return subject._replace(build=lambda m: subject.build(m) if m else Several(members, ()))
+
+    def _dice(self, amount: Node, start: int) -> Subject:
+        if not self._scanner.peek(_NAMED_FACES):
+            return super()._dice(amount, start)
+        dice, die = self._amount(amount, start, "dice"), self._symbols_die()
+
+        def build(modifiers: tuple[Modifier, ...]) -> Node:
+            if modifiers:
+                hint = 'count them, as in count(3d{"hit","miss"}, "hit")'
+                raise self._scanner.error("dice with named faces take no modifiers", start, hint)
+            return algebra.copies_of(amount, die)
+
+        return Subject(start, dice, None, build)
+
+    def _symbols_die(self) -> Symbols:
+        scanner, faces = self._scanner, Counter[Hashable]()
+        start = scanner.next_start()
+        with self._enclosed("{", "}", commas=False):
+            while not faces or scanner.take(","):
+                if scanner.peek(_QUOTE):
+                    faces[self._text()] += self._weight()
+                    continue
+                first, last, weight = self._run()
+                if len(faces) + last - first >= _MOST_FACES:
+                    raise scanner.error(
+                        f"a die with named faces has at most {_MOST_FACES:,}", start
+                    )
+                faces.update(dict.fromkeys(range(first, last + 1), weight))
+        if not +faces:
+            raise scanner.error("a die needs at least one face that can come up", start)
+        return Symbols(tuple((+faces).items()))
+
+
+def _nearest(word: str, known: list[str], cutoff: float = 0.6) -> list[str]:
+    return get_close_matches(word[:100], known, 1, cutoff)

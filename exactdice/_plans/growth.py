@@ -1,0 +1,37 @@
+"""The budget of work whose states keep coming, and whose size is up to a user's rule."""
+
+from __future__ import annotations
+
+from time import monotonic
+
+from exactdice._base.errors import TooExpensive
+from exactdice._base.machine import resident
+from exactdice._plans.meter import require
+
+_INTERVAL = 0.004  # seconds between two looks, each of which takes 20 microseconds
+_LEAST_BYTES = 150  # of a state
+_HEADROOM = 1.4  # a table of states doubles when it fills
+
+
+class Watch:
+    """Call it at every step, with the states so far. It measures time and memory as they go."""
+
+    def __init__(self) -> None:
+        self._due = monotonic() + _INTERVAL
+        self._start: int | None = None
+
+    def __call__(self, states: int) -> None:
+        if monotonic() < self._due:
+            return
+        held = resident()
+        self._start = held if self._start is None else self._start
+        try:
+            require(0, max(_HEADROOM * (held - self._start), _LEAST_BYTES * states), step=True)
+        except TooExpensive as refusal:
+            first, *rest = str(refusal).split("\n")
+            reached = (
+                f"  it was stopped at {states:,} state{'s' * (states != 1)}, with more to come"
+            )
+            refusal.args = ("\n".join([first, reached, *rest]),)
+            raise
+        self._due = monotonic() + _INTERVAL

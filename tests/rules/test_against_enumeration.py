@@ -1,0 +1,95 @@
+from contextlib import suppress
+from fractions import Fraction
+
+import pytest
+from gmpy2 import mpq
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from exactdice import InputError, dice
+from exactdice._api.dice import is_named, tree_of
+from exactdice._crosscheck.rules import Playout
+from exactdice._engine.rules import pools, ranges
+from exactdice._notation import spell
+from tests.rules_oracle import Never, rules
+
+many = settings(max_examples=max(300, settings().max_examples))
+
+
+def enumerated(rule):
+    with suppress(Never, ZeroDivisionError):
+        return rule.table({})
+    return None
+
+
+@many
+@given(rules(), st.booleans())
+def test_every_rule_has_the_table_that_enumeration_gives(rule, as_if_large):
+    expected = enumerated(rule)
+    with pytest.MonkeyPatch.context() as patch:
+        if as_if_large:
+            patch.setattr(ranges, "_FEW", 0)
+            patch.setattr(pools, "_FEW_FACES", 0)
+        try:
+            roll = dice(rule.text)
+            found = dict(roll.outcomes().items())
+        except InputError:
+            assert expected is None
+            return
+    assume(expected is not None)  # a part that can change nothing need not be rolled
+    assert found == expected
+    assert sum(row.count for row in roll.table()) % max(p.denominator for p in found.values()) == 0
+    if not is_named(roll):
+        assert roll.mean() == sum(value * chance for value, chance in expected.items())
+        assert (roll.min(), roll.max()) == (min(expected), max(expected))
+
+
+@many
+@given(rules())
+def test_the_check_the_spelling_and_the_rolls_agree_with_it_too(rule):
+    assume(expected := enumerated(rule))
+    roll = dice(rule.text)
+    assert Playout(60).chances(tree_of(roll)) == {v: mpq(p) for v, p in expected.items()}
+    assert dict(dice(spell(tree_of(roll))).outcomes().items()) == expected
+    assert roll.reading
+    rolls = roll.roll(60, seed=1)
+    assert set(rolls) <= set(expected)
+    for value, chance in expected.items():
+        assert abs(Fraction(rolls.count(value), 60) - chance) < 0.35
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "let r = d4! in if r >= 9 then 2 else if r >= 4 then 1 else 0",
+        "let r = d4! in if r >= 6 then 2*r + d2 else -r",
+        "let r = d4! in r + r - min(r, 5)",
+        "let r = d3! - d2! in if r > 1 then r else if r < -2 then 2 - r else 0",
+        "let r = d4! in r given r >= 6",
+        "let r = -d4! in (if r < -5 then r else 0) given r != -1",
+        "let r = d4! in r // 4 given 3 <= r <= 14",
+        "let a = d4!, b = d3! in if a = 1 and b = 1 then -1 else (max(a, b) >= 4) + (max(a,b) > 7)",
+        "let p = 2d4! in count(p, >=3) - count(p, =1)",
+        "let p = 3d4! in if count(p, =1) >= 2 then 0 else count(p, >=3)",
+        "let p = 2d3! in p + 10*highest(p, 3) + 100*distinct(p)",
+        "let p = 2d3ro1! in lowest(p, 2) + 10*sets(p, 3) + 100*longest_run(p) + 1000*nth(p, 3)",
+        "largest_set(3d3!)",
+        "let p = 3d4!1dl1 in p + 100*count(p, =1)",
+        "let p = 3d3!kh2 in p + 10*largest_set(p)",
+        "let p = 2d3! + d4! in if count(p, =1) > 1 then 0 else count(p, >=3) >= 3",
+        "let p = {d4!, d3!} in if count(p, =1) = 2 then -1 else (highest(p, 1) >= 4) + (p >= 9)",
+        "let p = 3d3!! in 10*count(p, >=5) + (nth(p, 2) > 3)",
+        "let p = pool(2, d3! - 2) in (lowest(p, 1) >= 2) + 2*(p > 4)",
+        "let p = 2d3xo in distinct(p) + p",
+        "let p = 2d4 in count(p, =highest(p, 1)) + count(p, >=d4)",
+    ],
+)
+def test_rules_keep_their_unlimited_explosions(text):
+    roll, played = dice(text), Playout(60).chances(tree_of(dice(text)))
+    missing = 1 - sum(played.values())
+    assert missing < 1e-10
+    for value in sorted(played, key=played.get)[-12:]:
+        assert played[value] <= mpq(roll.pmf(value)) <= played[value] + missing
+    assert abs(mpq(roll.mean()) - sum(value * chance for value, chance in played.items())) < 1e-6
+    rolls = roll.roll(1500, seed=2)
+    assert (Fraction(sum(rolls), 1500) - roll.mean()) ** 2 <= 16 * roll.variance() / 1500
