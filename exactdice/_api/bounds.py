@@ -9,6 +9,7 @@ from exactdice._base.errors import InputError
 from exactdice._certified import Bounds, Event, bounds
 from exactdice._plans.meter import spending
 from exactdice._tree.algebra import as_interval
+from exactdice._tree.nodes import Let
 
 DIGITS = 15
 MOST_DIGITS = 2000
@@ -30,5 +31,9 @@ def certified_probability(
 
 def event_of(comparison: Dice) -> Event:
     """Compile the roll that a comparison is about, within the open question's budget."""
-    compared, low, high, inside = as_interval(comparison_of(comparison))
+    if isinstance(node := comparison_of(comparison), Let):
+        from exactdice._engine.rules.bindings import without_names
+
+        node = without_names(node)
+    compared, low, high, inside = as_interval(node)
     return Event(distribution_of(from_tree(compared)), low, high, inside)

@@ -16,8 +16,6 @@ from exactdice._display import FORMATS
 from exactdice._display.latex import wrapper
 from exactdice._display.sweeps import Sweep, write_sweep
 
-_MOST_NOTES = 3
-
 
 def configure(parser: Parser) -> None:
     parser.add_expression('"Nd10cs>=T >= 3"')
@@ -53,8 +51,8 @@ def execute(options: Namespace) -> None:
         options.format = format_of_file(options, FORMATS)
     text = options.expression.strip()
     cells = grid(text, dialect=options.dialect, budget=options.budget, letters=letters)
-    for remark in list(dict.fromkeys(n for cell in cells for n in cell.roll.notes))[:_MOST_NOTES]:
-        note(f"note: {remark}", options)
+    if all(cell.roll.notes for cell in cells):  # at the edge of a grid, an idle keep is expected
+        note(f"note: {cells[-1].roll.notes[0]}", options)
     if figure:
         with saving(options.output) as save:
             save(plots.heat_map(cells, title=text))

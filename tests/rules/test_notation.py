@@ -164,6 +164,8 @@ def test_the_rest_of_the_product_takes_rules(cli):
     assert solve('count(draw(N, d{"ace":4, "other":48}), "ace") >= 1', "90%").dice == 23
     rule = "let p = 5d6 in largest_set(p) = 3 and distinct(p) = 2"
     assert certified_probability(rule, digits=5).decimal == "0.038580"
+    huge = certified_probability("let a = 10^9d6, b = d4 in a + b > 35*10^8")
+    assert huge == certified_probability("10^9d6 + d4 > 35*10^8")
     checked = cli("prob", rule, "--check")
     assert ("25/648" in checked.out, "confirmed by playing out" in checked.err) == (True, True)
     assert cli("count", "draw(2, d{1..13:4})", 2).out == "6\n"

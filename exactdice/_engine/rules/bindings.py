@@ -107,6 +107,19 @@ class Binder:
         return Closing(measures, self._compiled, self._spread_of, ceiling)
 
 
+def without_names(node: Node) -> Node:
+    """Give the same roll with no ``let``, if each name is a number that is used just once."""
+    rule = node
+    while isinstance(rule, Let) and rule.condition is None:
+        if not rule.bindings:
+            return without_names(rule.body)
+        name, roll = rule.bindings[0]
+        if not is_used_once(rest := _without(rule, name), name) or name in pooled_names(rest):
+            break
+        rule = _put(name, roll, rest)
+    return node
+
+
 def _without(rule: Let, name: str) -> Let:
     return Let(tuple(b for b in rule.bindings if b[0] != name), rule.body, rule.condition)
 
