@@ -49,6 +49,8 @@ SIGNATURES = {
     "Chain.after": "self, steps",
     "Chain.total": "self, score",
     "grid": "expression, *, dialect=None, budget=None, letters=None, **more",
+    "anydice:run": "text, *, explode_limit=True, budget=None",
+    "anydice:Output.rows": "self, *, cumulative=None, budget=None",
     "plots:heat_map": "cells, *, title='', ax=None",
     "processes:run_chance": "chance, *, length, rolls, budget=None",
     "processes:expected_wait": "chance, *, length, budget=None",
@@ -107,6 +109,8 @@ SIGNATURES |= {f"formulas:{name}": "roll, target=None, *, budget=None" for name 
 ATTRIBUTES = {
     "Dice": "expression reading notes",
     "Pool": "sum largest_set longest_run distinct sorted",
+    "anydice:Output": "dice empty label line lost notes",
+    "anydice:ProgramError": "line column",
     "Chain": "end steps",
     "Cell": "at roll probability mean",
     "Solution": "dice probability reason",
@@ -140,7 +144,8 @@ FLAGS = {
     "table": f"--label --from --to --cumulative --output --jobs --parts --cluster {COMMON}",
     "stats": f"--label {COMMON}",
     "plot": "--output --cumulative --log --normal --convolution --target --dialect --budget "
-    "--label",
+    "--label --anydice --no-explode-limit",
+    "anydice": f"--no-explode-limit --cumulative --table --output {COMMON}",
     "grid": f"--output {COMMON}",
     "roll": "--times --seed --dialect --format --budget",
     "solve": "--chance --certified --dialect --format --budget",
@@ -149,7 +154,8 @@ FLAGS = {
     "verify program": f"--args {SEARCH}",
     "verify function": f"--args {SEARCH}",
     "verify formula": SEARCH,
-    "verify table": "--column --cells --cumulative --decimal --from --to --format --budget",
+    "verify table": "--column --cells --cumulative --decimal --from --to --format --budget "
+    "--anydice",
     "verify rolls": "--column --exhaustive --layout --dialect --format --budget",
     "vectors": "--dice --sides --target --expression --dialect --output --format",
     "formula": f"--target --show --bare --label --width {COMMON}",

@@ -14,6 +14,7 @@ from exactdice._cli.output import note
 from exactdice._display import FORMATS
 from exactdice._display.labels import one_each
 from exactdice._notation import DIALECTS, parse_integer
+from exactdice._notation.reading import FOR_ANYDICE
 
 T = TypeVar("T")
 
@@ -26,6 +27,7 @@ COMMANDS = {
     "grid": "a table of one chance or mean, as one or two numbers in it vary",
     "roll": "fair random results",
     "plot": "a picture of some rolls, as PNG, SVG or PDF",
+    "anydice": "the outputs of an AnyDice program",
     "formula": "a checked formula or derivation, as text, Markdown or LaTeX",
     "limits": "the largest pools that fit in fixed-width numbers",
     "verify": "a verdict on a roller, calculator, program, function, formula or table",
@@ -109,6 +111,18 @@ class Parser(argparse.ArgumentParser):
             help="a name for a roll; give one for each roll, in order",
         )
 
+    def add_explode_limit(self) -> None:
+        self.add_argument(
+            "--no-explode-limit",
+            dest="explode_limit",
+            action="store_false",
+            help="let [explode ...] in an AnyDice program go on for ever",
+        )
+
+    def add_anydice(self, meaning: str) -> None:
+        self.add_argument("--anydice", action="store_true", help=meaning)
+        self.add_explode_limit()
+
     def add_check(self) -> None:
         self.add_argument(
             "--check",
@@ -167,7 +181,14 @@ class Parser(argparse.ArgumentParser):
 
 def read_roll(text: str, options: argparse.Namespace) -> Dice:
     """Read notation, and pass on any remarks about it."""
-    roll = Dice(text.strip(), dialect=options.dialect)
+    try:
+        roll = Dice(text.strip(), dialect=options.dialect)
+    except NotationError as error:
+        if error.hint == FOR_ANYDICE:
+            from exactdice._cli.anydice import our_spelling
+
+            error.hint += f"; here it is {ours}" if (ours := our_spelling(text)) else ""
+        raise
     for remark in roll.notes:
         note(f"note: {remark}", options)
     return roll

@@ -7,20 +7,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 
-from gmpy2 import mpq
-
-from exactdice._api.dice import Dice, distribution_of, is_named, listing_of
-from exactdice._api.listing import table_ends
+from exactdice._api.dice import Dice, is_named, listing_of
 from exactdice._cli.output import output_format, write_pieces
 from exactdice._display import SEPARATORS
-from exactdice._display.columns import Column, require_columns
+from exactdice._display.columns import Column, Ends, common_ends, require_columns
 from exactdice._display.latex import wrapper
 from exactdice._display.tables import write_table
 from exactdice._plans.meter import spending
-
-Ends = tuple[int | None, int | None]
-
-_TAIL = mpq(1, 10**6)  # the most that is left to the remainder at an unbounded end
 
 
 def export(
@@ -34,7 +27,7 @@ def export(
     """Write the rows in the range that was ``asked``, if they all fit one budget."""
     form = output_format(options)
     with spending(options.budget):
-        ends = asked if any(map(is_named, rolls)) else _common_ends(rolls, asked)
+        ends = asked if any(map(is_named, rolls)) else common_ends(rolls, asked)
         tables = (listing_of(r, *ends, options.cumulative, options.budget, rolls) for r in rolls)
         columns = list(map(Column, rolls, labels, tables))
         seconds = require_columns(columns, form, cheaper, full=options.full)
@@ -59,24 +52,3 @@ def _lone_table(column: Column, form: str, options: Namespace) -> Iterator[Itera
 
             rows = stack.enter_context(rows_by_jobs(roll, table, form, options.full, options.jobs))
         yield write_table(roll, table, form, full=options.full, label=label, rows=rows)
-
-
-def _common_ends(rolls: Sequence[Dice], asked: Ends) -> tuple[int, int]:
-    """List every roll as far as any, so that a value left out is never taken for impossible."""
-    lows, highs = zip(*(_ends(roll, *asked) for roll in rolls), strict=True)
-    return min(lows), max(highs)
-
-
-def _ends(roll: Dice, low: int | None, high: int | None) -> tuple[int, int]:
-    if low is not None and high is not None:
-        return low, high
-    whole = distribution_of(roll)
-    first, last = table_ends(whole, low, high)
-    if first is not None and last is not None:
-        return first, last
-    first, last = whole.bulk(_TAIL).as_step()
-    if low is None:
-        low = first if high is None or high >= first else high - (last - first)
-    if high is None:
-        high = last if low <= last else low + last - first
-    return low, high

@@ -5,9 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 
 from exactdice import plots
+from exactdice._api.dice import Dice
 from exactdice._base.errors import InputError
 from exactdice._cli.arguments import Parser, integer, read_labels, read_rolls
 from exactdice._cli.figures import require_figure, saving
+from exactdice._display.labels import one_each
 
 
 def configure(parser: Parser) -> None:
@@ -22,12 +24,15 @@ def configure(parser: Parser) -> None:
         "--convolution", action="store_true", help="show how two rolls add up, in four panels"
     )
     parser.add_argument("--target", type=integer, metavar="K", help="the total that they show")
+    parser.add_anydice("EXPR is the file of an AnyDice program: draw its outputs")
     parser.add_common(())
 
 
 def execute(options: Namespace) -> None:
     require_figure(options.output)
-    rolls, options.labels = read_rolls(options), read_labels(options)
+    rolls, options.labels = (
+        _of_programs(options) if options.anydice else (read_rolls(options), read_labels(options))
+    )
     others = options.cumulative or options.log or options.normal
     if options.convolution and (others or len(rolls) > 2):
         raise InputError("--convolution takes one or two rolls, and none of the other curves")
@@ -42,3 +47,11 @@ def execute(options: Namespace) -> None:
             names = "cumulative", "log", "normal", "labels", "budget"
             figure = plots.distribution(*rolls, **{name: getattr(options, name) for name in names})
         save(figure)
+
+
+def _of_programs(options: Namespace) -> tuple[list[Dice], list[str | None]]:
+    from exactdice._cli.anydice import drawable, read_program, run_program
+
+    texts = list(map(read_program, options.expressions))
+    rolls, labels = drawable([output for text in texts for output in run_program(text, options)])
+    return rolls, one_each(options.labels, len(rolls)) if options.labels else labels

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable
+from typing import Any
 
 from exactdice import verify
 from exactdice._api.dice import Dice
@@ -79,6 +80,7 @@ def configure(parser: Parser) -> None:
         variant.add_argument("--decimal", choices=("point", "comma"), help="their decimal mark")
     table.add_argument("--from", dest="low", type=integer, metavar="A", help="require rows from A")
     table.add_argument("--to", dest="high", type=integer, metavar="B", help="require rows up to B")
+    table.add_anydice("EXPR is the file of an AnyDice program, and FILE is what AnyDice exported")
     rolls.add_argument(
         "--layout",
         choices=LAYOUTS,
@@ -139,7 +141,15 @@ def _add_timeout(parser: Parser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    if options.variant in ("table", "rolls"):
+    about: dict[str, str]
+    if options.variant == "table" and options.anydice:
+        from exactdice._cli.anydice import read_program, run_program
+
+        report, about = (
+            _check_file(run_program(read_program(options.expression), options), options),
+            {},
+        )
+    elif options.variant in ("table", "rolls"):
         roll = read_roll(options.expression, options)
         report, about = (
             _check_file(roll, options),
@@ -164,7 +174,7 @@ def execute(options: Namespace) -> int:
     return _STATUS[report.verdict]
 
 
-def _check_file(roll: Dice, options: Namespace) -> verify.Report:
+def _check_file(roll: Any, options: Namespace) -> verify.Report:
     shared = {"column": options.column, "dialect": options.dialect, "budget": options.budget}
     if options.variant == "rolls":
         return verify.rolls(

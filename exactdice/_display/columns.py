@@ -5,13 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from exactdice._api.dice import Dice, listing_of
-from exactdice._api.listing import Listing, Row
+from gmpy2 import mpq
+
+from exactdice._api.dice import Dice, distribution_of, listing_of
+from exactdice._api.listing import Listing, Row, table_ends
 from exactdice._base.ratio import Ratio
 from exactdice._display.tables import writing_cost
 from exactdice._display.values import label_text
 from exactdice._plans import cost
 from exactdice._plans.meter import require
+
+Ends = tuple[int | None, int | None]
+
+_TAIL = mpq(1, 10**6)  # the most that is left to the remainder at an unbounded end
 
 
 class Column(NamedTuple):
@@ -26,11 +32,34 @@ class Column(NamedTuple):
         return self.label or self.roll.expression
 
 
+def common_ends(rolls: Sequence[Dice], asked: Ends) -> tuple[int, int]:
+    """List every roll as far as any, so that a value left out is never taken for impossible."""
+    lows, highs = zip(*(_ends(roll, *asked) for roll in rolls), strict=True)
+    return min(lows), max(highs)
+
+
+def _ends(roll: Dice, low: int | None, high: int | None) -> tuple[int, int]:
+    if low is not None and high is not None:
+        return low, high
+    whole = distribution_of(roll)
+    first, last = table_ends(whole, low, high)
+    if first is not None and last is not None:
+        return first, last
+    first, last = whole.bulk(_TAIL).as_step()
+    if low is None:
+        low = first if high is None or high >= first else high - (last - first)
+    if high is None:
+        high = last if low <= last else low + last - first
+    return low, high
+
+
 def ends(columns: Sequence[Column]) -> tuple[int, int]:
     return min(c.table.low for c in columns), max(c.table.high for c in columns)
 
 
-def require_columns(columns: Sequence[Column], form: str, cheaper: str, *, full: bool) -> float:
+def require_columns(
+    columns: Sequence[Column], form: str, cheaper: str, *, full: bool, besides: float = 0.0
+) -> float:
     """Refuse unless computing and writing all the columns fits the open question; give the time."""
     low, high = ends(columns)
     rows = min(sum(column.table.size for column in columns), cost.amount(max(0, high - low + 1)))
@@ -39,7 +68,7 @@ def require_columns(columns: Sequence[Column], form: str, cheaper: str, *, full:
         writing = writing_cost(table, form, full=full, rows=None if form == "json" else rows)
         for more_seconds, more_memory in (writing, table.plan.estimate(), table.edge().estimate()):
             seconds, memory = seconds + more_seconds, memory + more_memory
-    require(seconds, memory, cheaper)
+    require(seconds + besides, memory, cheaper)
     return seconds
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 from exactdice._base.errors import excerpt, printable
 from exactdice._display import SEPARATORS, cells, grids, latex
@@ -33,7 +34,7 @@ def write_joint_table(columns: Sequence[Column], form: str, *, full: bool) -> It
         return _separated(columns, form)
     if form == "text":
         return _text(columns, full)
-    return {"json": _json, "markdown": _markdown, "latex": _latex}[form](columns)
+    return {"json": json_results, "markdown": _markdown, "latex": _latex}[form](columns)
 
 
 def _titles(columns: Sequence[Column], names: Sequence[str]) -> list[str]:
@@ -77,10 +78,12 @@ def _separated(columns: Sequence[Column], form: str) -> Iterator[str]:
         yield separator.join((write(value), *decimals, *exact)) + "\n"
 
 
-def _json(columns: Sequence[Column]) -> Iterator[str | bytes]:
+def json_results(columns: Sequence[Column], more: Sequence[dict[str, Any]] = ()) -> Iterator[str]:
+    """``more`` may give further keys for each column."""
+    yield '{"results": ['
     for place, (roll, label, table) in enumerate(columns):
-        yield ",\n" if place else '{"results": [\n'
-        pieces = write_table(roll, table, "json", label=label)
+        yield ",\n" if place else "\n"
+        pieces = write_table(roll, table, "json", label=label, keys=more[place] if more else None)
         yield from (str(piece).removesuffix("\n") for piece in pieces)
     yield "\n]}\n"
 

@@ -49,7 +49,7 @@ class Record(NamedTuple):
 
 
 def identity(roll: Dice, label: str | None) -> dict[str, Any]:
-    named = {"label": label} if label else {}
+    named = {} if label is None else {"label": label}
     return named | {"expression": roll.expression, "reading": roll.reading}
 
 

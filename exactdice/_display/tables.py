@@ -6,6 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
+from typing import Any
 
 from gmpy2 import mpz
 
@@ -48,6 +49,7 @@ def write_table(
     full: bool = False,
     label: str | None = None,
     rows: Iterable[bytes] | None = None,
+    keys: dict[str, Any] | None = None,
 ) -> Iterator[str | bytes]:
     """Write a table that is within its budget. ``rows`` may hold what ``write_rows`` gives."""
     total = cells.total_of(table)
@@ -57,7 +59,7 @@ def write_table(
         yield header.replace(",", SEPARATORS[form])
         yield from body
     elif form == "json":
-        head = {"total": total and digits(total), "cumulative": table.cumulative}
+        head = {"total": total and digits(total), "cumulative": table.cumulative, **(keys or {})}
         yield json.dumps(identity(roll, label) | head, indent=2)[:-2] + ',\n  "rows": ['
         yield next(body, "")[1:]  # each row starts with a comma
         yield from body

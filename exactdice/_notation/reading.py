@@ -1,5 +1,6 @@
 """The way in to the parsers. A dialect's is loaded when it is asked for."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
@@ -13,6 +14,12 @@ from exactdice._tree.nodes import Node
 
 DIALECTS = ("roll20", "foundry", "avrae")
 MAX_LENGTH = 100_000
+FOR_ANYDICE = "run an AnyDice program with: exactdice anydice FILE"
+
+_ANYDICE_STATEMENT = r"^\s*(?:output\b|function\s*:|loop [A-Z_]+ over|set\s*[\"“]|[A-Z_]+\s*:)"
+_ANYDICE_CALL = (
+    r"\[\s*(?:highest|lowest|middle|explode|count|absolute)\b[^][]{0,200}?d[0-9{][^][]{0,200}\]"
+)
 
 
 class Reading(NamedTuple):
@@ -38,14 +45,26 @@ def read(
 
     def reading(parser: type[Parser]) -> Reading:
         scanner = Scanner(text)
-        return Reading(parser(scanner, symbols or {}).whole(), tuple(scanner.notes))
+        node = parser(scanner, symbols or {}).whole()
+        if "[" in text and (call := re.search(_ANYDICE_CALL, text)):
+            scanner.note(
+                f"{excerpt(call[0], 40)} is read as a label, and changes nothing; {FOR_ANYDICE}"
+            )
+        return Reading(node, tuple(scanner.notes))
 
     # What reads without rules is read so: for a dialect, "and so on" after a roll is a comment.
     with suppress(NotationError):
         return reading(parser)
     from exactdice._notation.rules import with_rules
 
-    return reading(with_rules(parser))
+    try:
+        return reading(with_rules(parser))
+    except NotationError:
+        if found := re.search(f"{_ANYDICE_STATEMENT}|{_ANYDICE_CALL}", text):
+            raise NotationError(
+                "this is AnyDice's language", text, found.start(), FOR_ANYDICE
+            ) from None
+        raise
 
 
 def parse(

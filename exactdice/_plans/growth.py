@@ -8,7 +8,7 @@ from exactdice._base.errors import TooExpensive
 from exactdice._base.machine import resident
 from exactdice._plans.meter import require
 
-_INTERVAL = 0.004  # seconds between two looks, each of which takes 20 microseconds
+_INTERVAL = 0.01  # seconds between two looks, each of which takes 50 microseconds
 _LEAST_BYTES = 150  # of a state
 _HEADROOM = 1.4  # a table of states doubles when it fills
 
@@ -20,7 +20,7 @@ class Watch:
         self._due = monotonic() + _INTERVAL
         self._start: int | None = None
 
-    def __call__(self, states: int) -> None:
+    def __call__(self, states: int = 0) -> None:
         if monotonic() < self._due:
             return
         held = resident()
@@ -32,6 +32,6 @@ class Watch:
             reached = (
                 f"  it was stopped at {states:,} state{'s' * (states != 1)}, with more to come"
             )
-            refusal.args = ("\n".join([first, reached, *rest]),)
+            refusal.args = ("\n".join([first, *[reached] * bool(states), *rest]),)
             raise
         self._due = monotonic() + _INTERVAL

@@ -23,7 +23,7 @@ from exactdice.verify._suite_runs import (
     result_of,
 )
 from exactdice.verify._suites import Form
-from exactdice.verify._tables import Choices, TableCheck
+from exactdice.verify._table_checks import Choices, TableCheck
 
 _MOST_OUTPUT = 20_000_000  # characters
 _MOST_LINES = 200_000

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import textwrap
+from collections import Counter
+from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, NoReturn
 
 from exactdice._base.digits import abridged, digits
@@ -118,6 +120,24 @@ class Report(Frozen):
         from html import escape
 
         return f"<pre>{escape(self.text())}</pre>"
+
+
+def of_results(results: Sequence[Result], noun: str) -> Report:
+    """Give the verdict on a whole suite. It passes only if something was checked."""
+
+    def several(number: int, subject: int) -> str:
+        return f"{number:,} {noun}{'s' * (number != 1)} {'is' if subject == 1 else 'are'}"
+
+    tally = Counter(result.verdict for result in results)
+    ran, wrong = tally["pass"] + tally["fail"], [r for r in results if r.verdict == "fail"]
+    verdict: Verdict = "pass" if ran and not tally["inconclusive"] else "inconclusive"
+    summary = f"{several(ran, ran)} right" if ran else f"no {noun} could be judged"
+    if wrong:
+        verdict, summary = "fail", f"{len(wrong)} of {several(ran, len(wrong))} wrong"
+    summary += "".join(f"; {tally[v]} {v}" for v in ("inconclusive", "unsupported") if tally[v])
+    diagnosis = next(filter(None, (result.diagnosis for result in wrong)), None)
+    smallest = wrong[0].smallest if wrong else None
+    return Report(verdict, ran, len(wrong), summary, smallest, diagnosis, results=tuple(results))
 
 
 def assert_passed(report: Report) -> None:

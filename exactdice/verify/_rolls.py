@@ -20,6 +20,7 @@ from exactdice._base.budget import BudgetLike
 from exactdice._base.digits import abridged
 from exactdice._base.errors import InputError, excerpt
 from exactdice._base.ratio import Ratio
+from exactdice._base.text_files import Source, open_text, shown
 from exactdice._plans.meter import spending
 from exactdice._tree.algebra import as_sum
 from exactdice._tree.nodes import Modified, Node, Pool, walk
@@ -38,7 +39,6 @@ from exactdice.verify._report import Failure, Report
 from exactdice.verify._roll_columns import Subject
 from exactdice.verify._roll_files import Rolls, read_rolls
 from exactdice.verify._roll_layouts import LAYOUTS
-from exactdice.verify._text_files import Source, open_text, shown
 
 _MOST_ROLLS = 10**100  # in a tally; the test is done in floating point
 _MOST_TOTALS = 5000  # different ones, that are kept to look for a cause

@@ -7,7 +7,6 @@ import re
 import shlex
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextvars import copy_context
 from typing import Any, TypedDict
@@ -27,7 +26,7 @@ from exactdice.verify._implementations import (
     validate_names,
 )
 from exactdice.verify._names import Naming
-from exactdice.verify._report import Failure, Report, Result, Verdict
+from exactdice.verify._report import Failure, Report, Result, of_results
 from exactdice.verify._subjects import Callee, Named, Program, Request
 from exactdice.verify._suites import Form, Spelling, Suite, forms
 
@@ -139,28 +138,9 @@ class SuiteRun:
 
     def report(self, results: list[Result], notes: Iterable[str], flags: Sequence[str]) -> Report:
         """``flags`` names the options that change what one expression is held to."""
-        tally = Counter(result.verdict for result in results)
-        ran = tally["pass"] + tally["fail"]
-        verdict: Verdict = "pass" if ran and not tally["inconclusive"] else "inconclusive"
-        summary = f"{_expressions(ran)} right" if ran else "no expression could be judged"
-        failures = [result for result in results if result.verdict == "fail"]
-        if failures:
-            verdict, summary = (
-                "fail",
-                f"{len(failures)} of {_expressions(ran, len(failures))} wrong",
-            )
-        others = (f"; {tally[v]} {v}" for v in ("inconclusive", "unsupported") if tally[v])
-        return Report(
-            verdict,
-            ran,
-            len(failures),
-            summary + "".join(others),
-            failures[0].smallest if failures else None,
-            next(filter(None, (result.diagnosis for result in failures)), None),
-            tuple(notes),
-            self._reproduce(failures[0].expression, flags) if failures else None,
-            tuple(results),
-        )
+        wrong = next((result.expression for result in results if result.verdict == "fail"), None)
+        reproduce = wrong and self._reproduce(wrong, flags)
+        return of_results(results, "expression")._replace(notes=tuple(notes), reproduce=reproduce)
 
     def _reproduce(self, expression: str, flags: Sequence[str]) -> str | None:
         """Spell the command for one expression, unless it needs an object that only Python has."""
@@ -197,8 +177,3 @@ def is_rejection(stop: Stopped) -> bool:
 def rejection(stop: Stopped) -> Rejected:
     cause = re.sub(r"^it crashed: .*?, saying '(\w+\.(?=\w))*", "it says '", stop.cause)
     return Rejected(cause.removeprefix("it crashed: "))
-
-
-def _expressions(number: int, subject: int | None = None) -> str:
-    verb = "is" if (subject or number) == 1 else "are"
-    return f"{number:,} expression{'s' * (number != 1)} {verb}"

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from exactdice._api.dice import Dice
 from exactdice._api.functions import as_dice
 from exactdice._base.errors import DiceError, InputError, NotationError, excerpt
+from exactdice._base.text_files import Source, open_text, shown
 from exactdice._notation import DIALECTS
-from exactdice.verify._text_files import Source, open_text, shown
 
 Suite = Source | Iterable[str] | None
 Spelling = Source | Mapping[str, str] | None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cache
@@ -21,7 +22,7 @@ RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
     "!=": operator.ne, ">=": operator.ge, ">": operator.gt,
 }  # fmt: skip
 
-_OF_NUMBERS = {"sum", "highest", "lowest", "nth", "longest_run"}
+_OF_NUMBERS = {"sum", "highest", "lowest", "nth", "picks", "longest_run"}
 
 
 def _same(state: Any) -> Any:
@@ -64,7 +65,9 @@ class Passing(Frozen):
 
 
 class Measure(NamedTuple):
-    """A function of a pool, with its argument. There are also ``sum`` and ``hand``."""
+    """A function of a pool, with its argument. Beside those of the notation there are ``sum``,
+    ``hand``, ``picks`` (the sum at some ascending ranks) and ``rule`` (whose argument makes one).
+    """
 
     function: str
     argument: Any = None
@@ -95,6 +98,10 @@ class Measure(NamedTuple):
                 return at_ranks(range(max(0, dice - number), dice), _SUM)
             case "nth":
                 return at_ranks(range(number - 1, number), _SUM)
+            case "picks":
+                return _picking(number)
+            case "rule":
+                return number()  # type: ignore[no-any-return]
             case "largest_set":
                 return PoolRule(0, lambda most, _, count: max(most, count))
             case "sets":
@@ -154,6 +161,19 @@ def at_ranks(ranks: range, rule: PoolRule) -> PoolRule:
         return seen, inner(state[1], face, max(0, seen - max(state[0], first)))
 
     return PoolRule((0, rule.start), step, lambda state: rule.finish(state[1]))
+
+
+def _picking(ranks: Sequence[int]) -> PoolRule:
+    stop = ranks[-1] + 1
+
+    def step(state: tuple[int, int], face: int, count: int) -> tuple[int, int]:
+        seen, total = state
+        if not count or seen == stop:
+            return state
+        after = min(seen + count, stop)
+        return after, total + face * (bisect_left(ranks, after) - bisect_left(ranks, seen))
+
+    return PoolRule((0, 0), step, operator.itemgetter(1))
 
 
 def _running(state: tuple[int, int, Any], face: int, count: int) -> tuple[int, int, Any]:

@@ -29,6 +29,9 @@ from exactdice._tree.nodes import Copied, Drawn, Modified, Node, Pool, Several, 
 from exactdice._tree.pools import is_pool, require_cards
 from exactdice._tree.stages import made, makes_the_die, ranking_stages, stages
 
+#: Is told the number of states as they grow, and may stop the work.
+Watcher = Callable[[int], None]
+
 _FEW_FACES = 3  # with no more, a state all but fixes how many dice are left, and packing is waste
 
 
@@ -63,7 +66,9 @@ def members_of(part: Node) -> list[Members]:
     return [Members(1, part)]
 
 
-def measured(measures: Sequence[Measure], pool: Node, spread_of: Lister) -> Spread[Any]:
+def measured(
+    measures: Sequence[Measure], pool: Node, spread_of: Lister, watch: Watcher | None = None
+) -> Spread[Any]:
     """Give the joint spread of some functions of one pool, as tuples."""
     parts = parts_of(pool)
     plain = [found for part in parts if (found := _plain(part))]
@@ -80,11 +85,15 @@ def measured(measures: Sequence[Measure], pool: Node, spread_of: Lister) -> Spre
         rule = at_ranks(ranks, rule)
     elif all(measure.function == "count" for measure in measures):
         kinds = _coarsened(kinds, [measure.argument for measure in measures])
-    return folded(rule, [kinds], packing=HAND not in measures)
+    return folded(rule, [kinds], watch, packing=HAND not in measures)
 
 
 def folded(
-    rule: PoolRule, pools: Sequence[Sequence[tuple[Members, Spread[Any]]]], *, packing: bool = True
+    rule: PoolRule,
+    pools: Sequence[Sequence[tuple[Members, Spread[Any]]]],
+    watch: Watcher | None = None,
+    *,
+    packing: bool = True,
 ) -> Spread[Any]:
     """Deal out several pools together. The rule's step gets a count for each."""
     listed = [(place, *kind) for place, pool in enumerate(pools) for kind in pool]
@@ -103,7 +112,7 @@ def folded(
     choices = cost.amount(reduce(lambda ways, kind: ways * (kind.number + 1), kinds, 1))
     least = cost.amount(main.number) * cost.linear(size) + choices * cost.multiply(total.bits / 2)
     require(least, size + cost.held(choices, total.bits / 2), step=True)
-    states = dealt(main, kinds, faces, len(pools), rule.start, rule.step, Watch())
+    states = dealt(main, kinds, faces, len(pools), rule.start, rule.step, watch or Watch())
     return Spread(states, total).bind(rule.finish)
 
 

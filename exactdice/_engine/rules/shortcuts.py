@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from exactdice._engine.finite.affine import affine
 from exactdice._engine.finite.largest_set import LargestSet
 from exactdice._engine.finite.total import Total
@@ -39,15 +41,26 @@ def shortcut(measure: Measure, pool: Node, spread_of: Lister) -> Node | None:
         case "highest" | "lowest":
             return _modified(_as_one(parts), Keep(number, measure.function == "highest", False))
         case "nth":
-            return _modified(
-                _as_one(parts), Keep(number, True, False), Keep(number - 1, True, True)
-            )
+            return _modified(_as_one(parts), *_keeps(range(number - 1, number), pool))
+        case "picks" if isinstance(number, range) or list(number) == list(_spanning(number)):
+            return _modified(_as_one(parts), *_keeps(_spanning(number), pool))
         case "largest_set" if isinstance(pool, Pool) and pool.dice:
             weights = {run.weight for run in pool.die.runs}
             if len(weights) == 1:
                 ways = Total({weights.pop(): pool.dice})
                 return ready_made(affine(LargestSet(pool.dice, pool.die.size), ways=ways))
     return None
+
+
+def _spanning(ranks: Sequence[int]) -> range:
+    return range(ranks[0], ranks[-1] + 1)
+
+
+def _keeps(ranks: range, pool: Node) -> list[Keep]:
+    """Spell some ranks as the keep that a player would write."""
+    if ranks.start and isinstance(pool, Pool) and ranks.stop == pool.dice:
+        return [Keep(ranks.stop - ranks.start, False, False)]
+    return [Keep(ranks.stop, True, False), *[Keep(ranks.start, True, True)] * bool(ranks.start)]
 
 
 def _as_one(parts: list[Node]) -> Node | None:

@@ -1,0 +1,45 @@
+"""Run programs in the language of AnyDice (anydice.com), with exact fractions.
+
+>>> (scores,) = run('output [highest 3 of 4d6] named "ability"')
+>>> scores.label, scores.dice, scores.rows()[-1].probability
+('ability', dice('4d6kh3'), Ratio(7, 432))
+"""
+
+from __future__ import annotations
+
+import sys
+from contextlib import ExitStack
+
+from exactdice._base.budget import BudgetLike
+from exactdice._base.errors import TooExpensive
+from exactdice._engine.compile.compiler import Compiler
+from exactdice._plans.meter import spending
+from exactdice.anydice._dice import compiler
+from exactdice.anydice._outputs import Output
+from exactdice.anydice._parser import parse
+from exactdice.anydice._source import ProgramError, Source
+from exactdice.anydice._statements import Program
+
+__all__ = ["Output", "ProgramError", "run"]
+
+_FRAMES = 20_000  # enough for calls some 1,500 deep
+
+
+def run(text: str, *, explode_limit: bool = True, budget: BudgetLike = None) -> list[Output]:
+    """Run a program, and give its outputs. A large one is computed when it is asked a question.
+
+    Without ``explode_limit``, ``[explode ...]`` goes on for ever, whatever depth the program sets.
+    """
+    source = Source(text)
+    with ExitStack() as stack:
+        stack.enter_context(spending(budget))
+        stack.callback(compiler.reset, compiler.set(Compiler()))
+        if (usual := sys.getrecursionlimit()) < _FRAMES:
+            sys.setrecursionlimit(_FRAMES)
+            stack.callback(sys.setrecursionlimit, usual)
+        program = Program(source, explode_limit=explode_limit)
+        try:
+            program.block(parse(source))()
+        except RecursionError:
+            raise TooExpensive("an expression of this program is too long") from None
+        return [Output(shown, budget) for shown in program.outputs]

@@ -1,0 +1,178 @@
+"""AnyDice's die: so many copies of one of our rolls. Numbers are ints, and sequences tuples."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
+from typing import Any
+
+from gmpy2 import gcd, mpq
+
+from exactdice._base.errors import Unsupported
+from exactdice._engine.compile.compiler import Compiled, Compiler
+from exactdice._engine.compile.rules import spread_of
+from exactdice._engine.finite.law import Law
+from exactdice._engine.rules.sources import Lazy
+from exactdice._engine.rules.spread import Spread
+from exactdice._tree import algebra, die
+from exactdice._tree.nodes import Mapped, Node, Pool, Sum, Supplied
+
+#: One for a whole run, so that equal rolls are worked out once.
+compiler: ContextVar[Compiler] = ContextVar("compiler")
+
+NO_END = "this needs every total of a die that explodes without limit"
+
+_WHOLE = mpq(1)
+_DEEPEST, _MOST_TERMS = 8, 12  # past these, a roll that a loop builds up is tidied
+_SMALL = 5000  # totals; a larger roll is not listed unless it must be
+_LONG_BITS = 200  # weights longer than this are put in lowest terms
+
+
+class Die:
+    """``one`` is None if it has no faces. ``kept`` is the chance of one copy not being lost."""
+
+    __slots__ = ("_hash", "_total", "count", "kept", "one")
+
+    def __init__(self, count: int, one: Node | None, kept: mpq = _WHOLE) -> None:
+        self.count, self.one, self.kept = count, one, kept
+        self._total: Node | None = one if count == 1 else None
+        self._hash: int | None = None
+
+    @property
+    def total(self) -> Node:
+        if self._total is None:
+            assert self.one
+            self._total = algebra.repeat(self.count, self.one)
+        return self._total
+
+    @property
+    def all_kept(self) -> mpq:
+        return self.kept if self.count == 1 or self.kept == 1 else self.kept**self.count
+
+    def summed(self) -> Die:
+        return self if self.count <= 1 else Die(1, self.total, self.all_kept)
+
+    def pool(self) -> Node:
+        """Give the node whose separate dice are this die's copies."""
+        assert self.one
+        return algebra.copies_of(algebra.constant(self.count), as_member(self.one))
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash((self.count, self.one))
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        mine = self.count, self.one, self.kept
+        return type(other) is Die and mine == (other.count, other.one, other.kept)
+
+
+#: The empty die, which an expansion discards; and the faceless one, whose chance it loses.
+EMPTY, LOST = Die(0, None), Die(1, None)
+
+
+def compiled(node: Node) -> Compiled:
+    return compiler.get()(node)
+
+
+def is_endless(node: Node) -> bool:
+    return "spread" not in node.cache and not isinstance(compiled(node), Law)
+
+
+def is_small(node: Node) -> bool:
+    return "spread" in node.cache or (isinstance(law := compiled(node), Law) and law.size <= _SMALL)
+
+
+def table(node: Node) -> Spread[Any]:
+    if is_endless(node):
+        raise Unsupported(NO_END)
+    return spread_of(node, compiler.get())
+
+
+def of_table(spread: Spread[int]) -> Node:
+    weights: Any = spread.weights
+    if len(weights) == 1:
+        return algebra.constant(next(iter(weights)))
+    if not spread.total.counted:
+        spread = Spread.of_weights(weights)
+    elif spread.total.bits > _LONG_BITS and (common := gcd(*weights.values())) > 1:
+        spread = Spread.of_weights({value: ways // common for value, ways in weights.items()})
+    node = _opaque(spread)
+    node.cache["spread"] = spread
+    return node
+
+
+def _opaque(roll: Compiled | Spread[int]) -> Node:
+    return Supplied(Lazy(lambda: roll, "...", "a roll that the program works out", "number"))
+
+
+def of_faces(faces: Iterable[int] | Mapping[int, Any]) -> Node:
+    return Pool(1, die.Die.of_weights(faces if isinstance(faces, Mapping) else Counter(faces)))
+
+
+def as_member(node: Node) -> Node:
+    """Make a roll one plain die if it is small, since pools of those have the fastest methods."""
+    if isinstance(node, Pool) and node.dice == 1:
+        return node
+    if "member" not in node.cache:
+        plain = is_small(node) and of_faces(Spread.of_weights(table(node).weights).weights)
+        node.cache["member"] = plain or node
+    found: Node = node.cache["member"]
+    return found
+
+
+def rolled(node: Node, *parts: Any) -> Die:
+    """Make the die for a roll that is built from ``parts``, and loses what they do."""
+    if isinstance(node, Sum) and len(node.terms) > _MOST_TERMS:
+        alike: Counter[tuple[int, Node]] = Counter()
+        for times, roll in node.terms:
+            many, one = (roll.dice, Pool(1, roll.die)) if isinstance(roll, Pool) else (1, roll)
+            alike[times, one] += many
+        terms = (algebra.scale(k, algebra.repeat(many, one)) for (k, one), many in alike.items())
+        node = _tabled(algebra.add(*terms, algebra.constant(node.constant)), _MOST_TERMS)
+    elif node.depth > _DEEPEST:
+        node = _tabled(node, 0)
+    kept = _WHOLE
+    for part in parts:
+        if type(part) is Die and part.kept != 1:
+            kept *= part.all_kept
+    return Die(1, node, kept)
+
+
+def _tabled(node: Node, most_terms: int) -> Node:
+    if len(algebra.as_sum(node).terms) <= most_terms:
+        return node
+    if is_small(node):
+        return of_table(table(node))
+    return _opaque(compiled(node))
+
+
+def node_of(value: Die | int) -> Node:
+    return algebra.constant(value) if isinstance(value, int) else value.total
+
+
+def mixture(results: Mapping[Any, Any], whole: Any) -> Die:
+    """Mix numbers and dice by their weights, which are out of ``whole`` and may fall short of it.
+
+    The empty die is discarded, and the others share its weight. A faceless one loses its weight.
+    """
+    whole -= results.get(EMPTY, 0)
+    weights: dict[Any, Any] = {}
+    for result, weight in results.items():
+        if type(result) is int:
+            weights[result] = weight
+        elif result.one:
+            share = weight if result.kept == 1 else weight * result.all_kept
+            weights[result.total] = weights.get(result.total, 0) + share
+    if not weights:
+        return LOST if whole else EMPTY
+    kept, rolls = mpq(sum(weights.values())) / whole, list(weights)
+    if len(rolls) == 1:
+        return Die(1, rolls[0] if type(rolls[0]) is not int else algebra.constant(rolls[0]), kept)
+    choice = Spread.of_weights(dict(enumerate(weights.values())))
+    if all(type(roll) is int or is_small(roll) for roll in rolls):
+        tables = [roll if type(roll) is int else table(roll) for roll in rolls]
+        return Die(1, of_table(choice.followed_by(tables)), kept)
+    nodes = (algebra.constant(roll) if type(roll) is int else roll for roll in rolls)
+    return Die(1, Mapped(of_table(choice), tuple(enumerate(nodes))), kept)

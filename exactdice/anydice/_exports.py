@@ -1,0 +1,23 @@
+"""The outputs of a program as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from exactdice._api.dice import listing_of
+from exactdice._api.listing import Cumulative
+from exactdice._display.columns import Column, common_ends, require_columns
+from exactdice._display.joint_tables import json_results
+from exactdice.anydice._outputs import Output
+
+
+def as_json(outputs: Sequence[Output], cumulative: Cumulative | None) -> Iterator[str]:
+    """Refuse at once unless they all fit the open question. Each is listed over its own range."""
+    columns, seconds = [], 0.0
+    for output in outputs:
+        with output.naming_line():
+            ends = (0, 0) if output.empty else common_ends([output.dice], (None, None))
+            roll = output.listed(*ends, cumulative)
+            columns.append(Column(roll, output.label, listing_of(roll, *ends, cumulative)))
+            seconds += require_columns(columns[-1:], "json", "", full=True, besides=seconds)
+    return json_results(columns, [{"notes": list(output.notes)} for output in outputs])

@@ -1,0 +1,79 @@
+"""The rolls of one pool, told apart only as far as a function's body has asked."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from functools import cache
+from typing import Any
+
+from gmpy2 import mpq
+
+from exactdice._base.errors import InputError
+from exactdice._engine.rules.measures import HAND, Measure
+from exactdice._engine.rules.pools import Watcher, measured
+from exactdice._engine.rules.shortcuts import shortcut
+from exactdice._engine.rules.sources import Lister
+from exactdice.anydice._dice import Die, is_endless, table
+from exactdice.anydice._unseen import Unseen, View
+
+#: Values with their weights.
+Runs = list[tuple[Any, Any]]
+
+# What a fold costs, in listed runs: for a measure of one state at one face, and a run that asks.
+_STATE_RUNS, _ASKING_RUNS = 2, 12
+
+
+class NoGain(Exception):
+    """The pool of this fold is better listed, as when the body has to see all of it."""
+
+
+class Fold:
+    """It gives up once it has cost as much as the ``runs`` that a listing would make."""
+
+    def __init__(
+        self, die: Die, faces: Lister, runs: float, watch: Watcher, *, ascending: bool
+    ) -> None:
+        assert die.one
+        self._die, self._faces, self._allowed, self._watch = die, faces, runs, watch
+        self.view = View(list(faces(die.one).weights), die.count, ascending=ascending)
+        self._whole = sum(faces(die.one).weights.values()) ** die.count
+        self.first: Runs = [(Unseen(self.view, {}, ()), plain(self._whole))]
+        self._parted = cache(self._by_last)
+
+    def finer(self, roll: Unseen, measure: Measure) -> Runs:
+        """Part a roll by one measure more."""
+        if measure == HAND:
+            raise NoGain(self)
+        self._spend(_ASKING_RUNS)
+        return self._parted((*roll.places, measure))[roll.known]
+
+    def _spend(self, runs: float) -> None:
+        self._allowed -= runs
+        if self._allowed < 0:
+            raise NoGain(self)
+
+    def _by_last(self, measures: tuple[Measure, ...]) -> dict[tuple[Any, ...], Runs]:
+        def paying(states: int) -> None:
+            self._watch(states)
+            self._spend(_STATE_RUNS * (1 + len(measures)))
+
+        pool, alone = self._die.pool(), len(measures) == 1 and not is_endless(self._die.total)
+        try:
+            if node := alone and shortcut(measures[0], pool, table):
+                weights = {(value,): ways for value, ways in table(node).weights.items()}
+            else:
+                weights = measured(measures, pool, self._faces, paying).weights
+        except InputError:  # a loop is tried on states that the body may never bring to it
+            raise NoGain(self) from None
+        scale = mpq(self._whole) / sum(weights.values())
+        places, found = {each: place for place, each in enumerate(measures)}, defaultdict(list)
+        for known, ways in weights.items():
+            found[known[:-1]].append((Unseen(self.view, places, known), plain(ways * scale)))
+        return found
+
+
+def plain(weight: Any) -> Any:
+    """Python's own integers are the quicker while they are short."""
+    if weight.denominator != 1:
+        return weight
+    return int(weight) if weight < 2**200 else weight.numerator

@@ -1,0 +1,74 @@
+"""A program's text, its tokens, and the faults that have a place in it."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from exactdice._base.errors import NotationError, excerpt
+
+MAX_LENGTH = 1_000_000
+
+_TOKEN = re.compile(
+    r"""(?P<blank>[\s\ufeff\u200b-\u200d\u2060\xad\x1a]+|\\[^\\]*\\)
+    |(?P<number>[0-9]+)|(?P<variable>[A-Z_]+)|(?P<word>[a-z]+)
+    |(?P<string>"[^"]*"|["“”„][^"“”]*["“”])
+    |(?P<mark>\.\s*\.|[!<>]\s*=|[-+*/^@#!&|=<>(){}\[\],:?−–×÷≤≥≠…])""",
+    re.VERBOSE,
+)
+_PLAIN = {"−": "-", "–": "-", "×": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!=", "…": ".."}
+
+
+class ProgramError(NotationError):
+    """A fault in a program. ``text`` is its line, and ``line`` and ``column`` count from 1."""
+
+    line = column = 1
+
+
+class Token(NamedTuple):
+    """A mark is its own ``kind``."""
+
+    kind: str
+    text: str
+    at: int
+
+
+class Source:
+    def __init__(self, text: str) -> None:
+        if len(text) > MAX_LENGTH:
+            raise NotationError(f"the program is over the limit of {MAX_LENGTH:,} characters")
+        self.text = re.sub("\r\n?", "\n", text.removeprefix("\ufeff"))
+
+    def line_of(self, at: int) -> int:
+        return self.text.count("\n", 0, at) + 1
+
+    def error(self, at: int, cause: str, hint: str = "") -> ProgramError:
+        start, line = self.text.rfind("\n", 0, at) + 1, self.line_of(at)
+        written = self.text[start:].partition("\n")[0]
+        where = f"line {line}, column {at - start + 1}"
+        error = ProgramError(f"{where}: {cause}", written, at - start, hint)
+        error.line, error.column = line, at - start + 1
+        return error
+
+    def tokens(self) -> list[Token]:
+        found, at = [], 0
+        while at < len(self.text):
+            if not (match := _TOKEN.match(self.text, at)):
+                raise self._stray(at)
+            kind, text = str(match.lastgroup), match[0]
+            if kind == "mark":
+                kind = text = _PLAIN.get(text) or "".join(text.split())
+            if kind != "blank":
+                found.append(Token("d" if text == "d" else kind, text, at))
+            at = match.end()
+        return [*found, Token("end", "", len(self.text.rstrip()))]
+
+    def _stray(self, at: int) -> ProgramError:
+        character = self.text[at]
+        if character == "\\":
+            return self.error(at, "this comment is never closed", "end it with another backslash")
+        if character in '"“”„':
+            return self.error(at, "this quote is never closed")
+        hints = {".": "numbers are whole, and a range is 1..6", "%": "write d100 for d%"}
+        shown = repr(excerpt(character)) if character.isprintable() else f"U+{ord(character):04X}"
+        return self.error(at, f"{shown} has no meaning here", hints.get(character, ""))

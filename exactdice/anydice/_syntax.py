@@ -1,0 +1,157 @@
+"""The parts of a program, each ``at`` a place in its text, and the names that they use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+#: A function's words, with None for each hole.
+Signature = tuple[str | None, ...]
+
+
+class Number(NamedTuple):
+    value: int
+
+
+class Variable(NamedTuple):
+    name: str
+    at: int
+
+
+class Prefix(NamedTuple):
+    operator: str
+    operand: Expression
+    at: int
+
+
+class Infix(NamedTuple):
+    operator: str
+    left: Expression
+    right: Expression
+    at: int
+
+
+class Item(NamedTuple):
+    first: Expression
+    last: Expression | None
+    times: Expression | None
+    at: int
+
+
+class Listed(NamedTuple):
+    items: Sequence[Item]
+
+
+class Call(NamedTuple):
+    signature: Signature
+    arguments: Sequence[Expression]
+    at: int
+
+
+class Assign(NamedTuple):
+    name: str
+    value: Expression
+    at: int
+
+
+class Loop(NamedTuple):
+    name: str
+    over: Expression
+    body: Block
+    at: int
+
+
+class Case(NamedTuple):
+    condition: Expression
+    body: Block
+    at: int
+
+
+class Branch(NamedTuple):
+    cases: Sequence[Case]
+    otherwise: Block
+    at: int
+
+
+class Result(NamedTuple):
+    value: Expression
+    at: int
+
+
+class Show(NamedTuple):
+    """An output. Its label alternates text and variables."""
+
+    value: Expression
+    label: Sequence[str | Variable] | None
+    written: str
+    at: int
+
+
+class Setting(NamedTuple):
+    name: str
+    value: Expression | str
+    at: int
+
+
+class Definition(NamedTuple):
+    """Each parameter has a name and a type: n, s, d or ?."""
+
+    signature: Signature
+    parameters: Sequence[tuple[str, str]]
+    body: Block
+    at: int
+
+
+Expression = Number | Variable | Prefix | Infix | Listed | Call
+Statement = Assign | Loop | Branch | Result | Show | Setting | Definition
+Block = Sequence[Statement]
+
+
+def signature_text(signature: Signature) -> str:
+    return "[" + " ".join(word or "?" for word in signature) + "]"
+
+
+def within(part: Any) -> Iterator[Any]:
+    """Yield a part and all that it holds, but for the bodies of the functions that it defines."""
+    waiting = [part]
+    while waiting:
+        yield (part := waiting.pop())
+        if isinstance(part, tuple | list) and not isinstance(part, Definition):
+            waiting += part
+
+
+class Names(NamedTuple):
+    """``reads`` are the variables that may be read before the part itself has set them."""
+
+    reads: frozenset[str]
+    writes: frozenset[str]
+    calls: frozenset[Signature]
+
+    @staticmethod
+    def of(block: Sequence[Any], given: Sequence[str] = ()) -> Names:
+        reads: set[str] = set()
+        _follow(block, set(given), reads)
+        parts = list(within(block))
+        writes = frozenset(part.name for part in parts if isinstance(part, Assign | Loop))
+        calls = frozenset(part.signature for part in parts if isinstance(part, Call))
+        return Names(frozenset(reads), writes, calls)
+
+
+def _follow(block: Sequence[Any], known: set[str], reads: set[str]) -> set[str]:
+    """Add to ``reads``, and give the variables that are surely set after a block."""
+
+    def read(part: Any) -> None:
+        reads.update({each.name for each in within(part) if isinstance(each, Variable)} - known)
+
+    for statement in block:
+        if isinstance(statement, Loop):
+            read(statement.over)
+            _follow(statement.body, known | {statement.name}, reads)
+        elif isinstance(statement, Branch):
+            read([case.condition for case in statement.cases])
+            blocks = [statement.otherwise, *(case.body for case in statement.cases)]
+            known = set.intersection(*(_follow(each, set(known), reads) for each in blocks))
+        else:
+            read(statement)
+            known = known | {statement.name} if isinstance(statement, Assign) else known
+    return known
