@@ -112,6 +112,7 @@ ATTRIBUTES = {
     "anydice:Output": "dice empty label line lost notes",
     "anydice:ProgramError": "line column",
     "Chain": "end steps",
+    "NotationError": "readings",
     "Cell": "at roll probability mean",
     "Solution": "dice probability reason",
     "Bounds": "lower upper decimal complement",
@@ -160,6 +161,7 @@ FLAGS = {
     "vectors": "--dice --sides --target --expression --dialect --output --format",
     "formula": f"--target --show --bare --label --width {COMMON}",
     "limits": f"--sides --type {COMMON}",
+    "serve": "--port --host --no-browser --budget",
 }
 KEYS = {
     "count 3d6 10 --mod 7": "expression reading target count total mod",

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import math
-import os
 import re
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
 
 from exactdice._base.errors import InputError, TooExpensive, excerpt
 from exactdice._base.frozen import Frozen
+from exactdice._base.machine import machine_memory
 from exactdice._base.wording import option
 
 _ANY_MACHINE = 1e7  # bytes; less than this is not worth asking the machine about
@@ -81,7 +78,7 @@ def fits(budget: Budget, seconds: float, memory: float) -> bool:
 
     A failed GMP allocation aborts the process, so no budget lifts the machine's own limit.
     """
-    fits_machine = memory < _ANY_MACHINE or memory <= _machine_memory()
+    fits_machine = memory < _ANY_MACHINE or memory <= machine_memory()
     return seconds <= budget.seconds and memory <= budget.memory and fits_machine
 
 
@@ -96,8 +93,8 @@ def refusal(
         enough = _covering(seconds * (1 if whole else _HEADROOM), memory, limits)
     lines = [f"too expensive: this would take {needs}"]
     named = option(f'budget="{enough}"', f"--budget {enough}")
-    if memory > _machine_memory():
-        lines.append(f"{named} would allow it, but this machine has {size(_machine_memory())}")
+    if memory > machine_memory():
+        lines.append(f"{named} would allow it, but this machine has {size(machine_memory())}")
     else:
         lines.append(f"{named} {'allows it' if whole else 'may allow it'}")
     if cheaper:
@@ -110,7 +107,7 @@ def _covering(seconds: float, memory: float, limits: Budget) -> str:
     parts = []
     if seconds > min(limits.seconds, Budget.seconds):
         parts.append("{:g}{}".format(*_in_units(seconds, _SECONDS)))
-    if memory > min(limits.memory, Budget.memory, _machine_memory()):
+    if memory > min(limits.memory, Budget.memory, machine_memory()):
         parts.append("{:g}{}".format(*_in_units(memory, _BYTES)))
     return ",".join(parts)
 
@@ -130,18 +127,3 @@ def duration(seconds: float) -> str:
 
 def size(memory: float) -> str:
     return "{:g} {}".format(*_in_units(max(memory, 1e3), _BYTES))
-
-
-@cache
-def _machine_memory() -> float:
-    """Find the tightest of physical memory, ``ulimit -v`` and a container's limit."""
-    limits = [2.0**37]  # keeps any one number below the 16 GB that GMP can address
-    with suppress(AttributeError, ValueError, OSError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    with suppress(ImportError):
-        import resource
-
-        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-    with suppress(ValueError, OSError):
-        limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(limit for limit in limits if limit > 0)

@@ -14,8 +14,11 @@ class InputError(DiceError, ValueError):
 class NotationError(InputError):
     """The text is not dice notation, or has more than one reading.
 
-    ``position`` is the index in ``text`` of the cause, if it has a place.
+    ``position`` is the index in ``text`` of the cause, if it has a place. Where it has two
+    ``readings``, each is its meaning in words and the whole text respelled to have that one.
     """
+
+    readings: tuple[tuple[str, str], ...] = ()
 
     def __init__(
         self, cause: str, text: str = "", position: int | None = None, hint: str = ""

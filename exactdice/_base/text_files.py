@@ -11,8 +11,16 @@ from contextlib import ExitStack, contextmanager
 from typing import Any, TextIO
 
 from exactdice._base.errors import InputError, excerpt
+from exactdice._base.frozen import Frozen
 
-Source = str | os.PathLike[str]
+
+class Pasted(Frozen):
+    """Text that stands in place of a file."""
+
+    text: str
+
+
+Source = str | os.PathLike[str] | Pasted
 
 _SNIFFED = 4096
 _MARKS = [
@@ -31,6 +39,8 @@ codecs.register_error("exactdice-cp1252", _as_windows_1252)
 
 
 def shown(source: Source) -> str:
+    if isinstance(source, Pasted):
+        return "the pasted text"
     return "standard input" if source == "-" else f"'{excerpt(os.fspath(source), 200)}'"
 
 
@@ -39,9 +49,11 @@ def open_text(source: Source) -> Iterator[TextIO]:
     """Open a path, or standard input for ``-``. Bytes that are not UTF-8 are Windows-1252."""
     try:
         with ExitStack() as stack:
-            raw: Any = (
-                sys.stdin.buffer if source == "-" else stack.enter_context(open(source, "rb"))
-            )
+            raw: Any
+            if isinstance(source, Pasted):
+                raw = io.BytesIO(source.text.encode(errors="replace"))
+            else:
+                raw = sys.stdin.buffer if source == "-" else stack.enter_context(open(source, "rb"))
             buffered = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
             encoding = _encoding(buffered.peek(_SNIFFED)[:_SNIFFED], source)
             text = io.TextIOWrapper(buffered, encoding, "exactdice-cp1252")

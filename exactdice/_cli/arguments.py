@@ -29,6 +29,7 @@ COMMANDS = {
     "plot": "a picture of some rolls, as PNG, SVG or PDF",
     "anydice": "the outputs of an AnyDice program",
     "formula": "a checked formula or derivation, as text, Markdown or LaTeX",
+    "serve": "a page in the browser: type a roll and see it",
     "limits": "the largest pools that fit in fixed-width numbers",
     "verify": "a verdict on a roller, calculator, program, function, formula or table",
     "vectors": "test vectors for another project's suite",
@@ -170,6 +171,9 @@ class Parser(argparse.ArgumentParser):
             )
         self.add_argument("--dialect", choices=DIALECTS, help="settles notation with two readings")
         self.add_argument("--full", action="store_true", help="show every digit of huge numbers")
+        self.add_budget()
+
+    def add_budget(self) -> None:
         self.add_argument(
             "--budget",
             type=converter(as_budget),

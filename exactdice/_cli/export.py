@@ -9,8 +9,8 @@ from itertools import chain
 
 from exactdice._api.dice import Dice, is_named, listing_of
 from exactdice._cli.output import output_format, write_pieces
-from exactdice._display import SEPARATORS
 from exactdice._display.columns import Column, Ends, common_ends, require_columns
+from exactdice._display.joint_tables import is_lone, write_columns
 from exactdice._display.latex import wrapper
 from exactdice._display.tables import write_table
 from exactdice._plans.meter import spending
@@ -32,11 +32,8 @@ def export(
         columns = list(map(Column, rolls, labels, tables))
         seconds = require_columns(columns, form, cheaper, full=options.full)
     before, after = wrapper(options.standalone and form == "latex")
-    # The titles of a lone roll's CSV are fixed, so its label needs the layout of several.
-    if len(columns) > 1 or (columns[0].label and form in SEPARATORS):
-        from exactdice._display.joint_tables import write_joint_table
-
-        pieces = write_joint_table(columns, form, full=options.full)
+    if not is_lone(columns, form):
+        pieces = write_columns(columns, form, full=options.full)
         write_pieces(chain([before], pieces, [after]), path, seconds)
     else:
         with _lone_table(columns[0], form, options) as pieces:

@@ -9,11 +9,10 @@ from argparse import Namespace
 from collections.abc import Sequence
 from textwrap import wrap
 
-from exactdice._api.dice import Dice, is_named
+from exactdice._api.dice import Dice
 from exactdice._base.errors import TooExpensive, Unsupported, excerpt
 from exactdice._base.ratio import Ratio
-from exactdice._cli.output import output_format
-from exactdice._display.answers import named_record, summary_record, why_omitted
+from exactdice._display.answers import PATIENCE, summary_record, why_omitted
 from exactdice._display.chart import bin_labels, chart, readings, side_by_side
 from exactdice._display.columns import named_chances
 from exactdice._display.histogram import bars_of, choose_bins
@@ -21,14 +20,7 @@ from exactdice._display.record import Record
 from exactdice._display.summary import Summary, allowance, summarise
 from exactdice._plans.meter import spending
 
-_PATIENCE = 0.7  # seconds for each extra, so that a bare expression answers at once
 _MOST_ROWS, _MOST_NAMES = 41, 100
-
-
-def record(roll: Dice, options: Namespace, patience: float = _PATIENCE) -> Record:
-    if is_named(roll):
-        return named_record(roll, output_format(options))
-    return summary_record(roll, summarise(roll, options.budget, patience))
 
 
 def describe_named(rolls: Sequence[Dice], labels: Sequence[str | None], options: Namespace) -> str:
@@ -57,7 +49,7 @@ def _chart(
 
 
 def describe(rolls: Sequence[Dice], labels: Sequence[str | None], options: Namespace) -> str:
-    summaries = [summarise(roll, options.budget, _PATIENCE) for roll in rolls]
+    summaries = [summarise(roll, options.budget, PATIENCE) for roll in rolls]
     records = [
         summary_record(roll, summary)._replace(label=label)
         for roll, summary, label in zip(rolls, summaries, labels, strict=True)
@@ -79,11 +71,11 @@ def _bars(
 ) -> tuple[list[str], list[str]]:
     rolls = [record.roll for record in records]
     try:
-        with spending(allowance(options.budget, _PATIENCE)):
+        with spending(allowance(options.budget, PATIENCE)):
             bins = choose_bins(rolls, summaries, _MOST_ROWS)
         bars = []
         for roll in rolls:
-            with spending(allowance(options.budget, _PATIENCE)):
+            with spending(allowance(options.budget, PATIENCE)):
                 bars.append(bars_of(roll, bins, options.cumulative))
     except (TooExpensive, Unsupported) as refusal:
         return [], [f"No chart: {why_omitted(refusal)}."]

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from functools import partial
 
 from exactdice._api.bounds import DIGITS, certified_probability
 from exactdice._api.dice import Dice, law_of
 from exactdice._api.functions import as_comparison, probability
-from exactdice._base.errors import DiceError, InputError, TooExpensive
+from exactdice._base.errors import InputError
 from exactdice._certified import Bounds
 from exactdice._cli.arguments import Parser, read_roll
 from exactdice._cli.output import checked_count, emit, output_format, spread_over
-from exactdice._display.answers import bounds_record, chance_record
+from exactdice._display.answers import bounds_record, chance_record, or_bounds
 from exactdice._display.record import Record
 from exactdice._plans.meter import spending
 from exactdice._plans.plan import ready
@@ -49,20 +50,9 @@ def answer(roll: Dice, options: Namespace) -> Record:
 
 
 def answer_or_bounds(roll: Dice, options: Namespace) -> Record:
-    """Where the exact fraction is refused, give proved bounds, and the refusal beside them."""
-    try:
+    if options.check or options.certified:
         return answer(roll, options)
-    except TooExpensive as refusal:
-        if options.check or options.certified:
-            raise
-        causes = str(refusal).split("\n  ")[:2]  # what it would take, and the budget that allows it
-        try:
-            return bounds_record(roll, _bounds(roll, options), "; ".join(causes))
-        except DiceError as failure:
-            more = str(failure).split("\n  ")[:2]
-            if isinstance(failure, TooExpensive) and failure.seconds is not None:
-                more = [f"proved bounds are {'; '.join(more)}"]
-            raise TooExpensive("\n  ".join(dict.fromkeys([*causes, *more]))) from None
+    return or_bounds(roll, partial(answer, roll, options), partial(_bounds, roll, options))
 
 
 def _bounds(roll: Dice, options: Namespace) -> Bounds:

@@ -11,6 +11,7 @@ from exactdice._cli import prob
 from exactdice._cli.arguments import COMMANDS, Parser, read_labels, read_roll, read_rolls
 from exactdice._cli.output import emit, note, output_format
 from exactdice._display import SEPARATORS
+from exactdice._display.answers import roll_record
 from exactdice._display.record import Record
 from exactdice._plans.meter import spending
 from exactdice._tree.algebra import is_comparison
@@ -99,9 +100,7 @@ def _show(comparisons: list[Named], plain: list[Named], options: Namespace) -> N
 def _record(roll: Dice, label: str | None, options: Namespace) -> Record:
     if is_comparison(tree_of(roll)):
         return prob.answer_or_bounds(roll, options)._replace(label=label)
-    from exactdice._cli import overview
-
-    return overview.record(roll, options)._replace(label=label)
+    return roll_record(roll, options.budget, output_format(options))._replace(label=label)
 
 
 def _read(text: str, options: Namespace) -> Dice:

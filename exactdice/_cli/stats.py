@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 from exactdice._cli.arguments import Parser, read_labels, read_rolls
-from exactdice._cli.output import emit
-from exactdice._cli.overview import record
+from exactdice._cli.output import emit, output_format
+from exactdice._display.answers import roll_record
 from exactdice._plans.meter import spending
 
 _PATIENCE = 3.0  # seconds, for each of the median and the mode
@@ -20,5 +20,7 @@ def configure(parser: Parser) -> None:
 def execute(options: Namespace) -> None:
     rolls, labels = read_rolls(options), read_labels(options)
     with spending(options.budget):
-        records = [record(roll, options, _PATIENCE) for roll in rolls]
+        records = [
+            roll_record(roll, options.budget, output_format(options), _PATIENCE) for roll in rolls
+        ]
     emit([r._replace(label=label) for r, label in zip(records, labels, strict=True)], options)

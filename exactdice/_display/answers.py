@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from exactdice._api.dice import Dice, listing_of
+from exactdice._api.dice import Dice, is_named, listing_of
+from exactdice._base.budget import BudgetLike
 from exactdice._base.digits import digits
-from exactdice._base.errors import TooExpensive, Unsupported
+from exactdice._base.errors import DiceError, TooExpensive, Unsupported
 from exactdice._base.ratio import Ratio
 from exactdice._display import SEPARATORS, numbers
 from exactdice._display.record import Line, Record
@@ -14,6 +16,8 @@ from exactdice._display.record import Line, Record
 if TYPE_CHECKING:
     from exactdice._certified import Bounds
     from exactdice._display.summary import Summary
+
+PATIENCE = 0.7  # seconds for each extra, so that a bare expression answers at once
 
 _MODES_SHOWN = 6
 _OUT_OF_REACH = 86400  # seconds
@@ -56,6 +60,21 @@ def bounds_record(roll: Dice, bounds: Bounds, refusal: str = "") -> Record:
     return record._replace(data=data, notes=notes)
 
 
+def or_bounds(roll: Dice, exact: Callable[[], Record], bounds: Callable[[], Bounds]) -> Record:
+    """Where the exact fraction is refused, give proved bounds, and the refusal beside them."""
+    try:
+        return exact()
+    except TooExpensive as refusal:
+        causes = str(refusal).split("\n  ")[:2]  # what it would take, and the budget that allows it
+        try:
+            return bounds_record(roll, bounds(), "; ".join(causes))
+        except DiceError as failure:
+            more = str(failure).split("\n  ")[:2]
+            if isinstance(failure, TooExpensive) and failure.seconds is not None:
+                more = [f"proved bounds are {'; '.join(more)}"]
+            raise TooExpensive("\n  ".join(dict.fromkeys([*causes, *more]))) from None
+
+
 def bounds_lines(bounds: Bounds) -> list[Line]:
     nearly_certain = bounds.decimal.rstrip("9") == "0."
     return [
@@ -63,6 +82,15 @@ def bounds_lines(bounds: Bounds) -> list[Line]:
         Line("at most", rounded=bounds.upper),
         Line("decimal", rounded=f"1 - {bounds.complement}" if nearly_certain else bounds.decimal),
     ]
+
+
+def roll_record(roll: Dice, budget: BudgetLike, form: str, patience: float = PATIENCE) -> Record:
+    """Sum up a roll. Unless there is a budget, its median and its mode get so many seconds."""
+    from exactdice._display.summary import summarise
+
+    if is_named(roll):
+        return _named_record(roll, form)
+    return summary_record(roll, summarise(roll, budget, patience))
 
 
 def summary_record(roll: Dice, summary: Summary) -> Record:
@@ -101,7 +129,7 @@ def summary_record(roll: Dice, summary: Summary) -> Record:
     return Record(roll, data | ({"omitted": reasons} if reasons else {}), lines, notes)
 
 
-def named_record(roll: Dice, form: str) -> Record:
+def _named_record(roll: Dice, form: str) -> Record:
     """A roll with named outcomes has no statistics, so its summary is the chance of each."""
     from exactdice._display.values import label_data, label_text
 

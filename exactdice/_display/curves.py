@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import pairwise
 from math import inf, log10
 from typing import NamedTuple
@@ -31,6 +32,13 @@ _FAR_TAIL = mpq(1, 10**9)  # where a logarithmic axis leaves an unbounded roll
 _LARGEST = 10**15  # beyond this a float cannot tell neighbouring totals apart
 
 
+class Height(float):
+    """The logarithm of ``ways / total``, which it keeps."""
+
+    ways: mpz | mpq
+    total: mpz
+
+
 class Curve(NamedTuple):
     """``logs`` are base-10 logarithms of probabilities, which a float can hold however tiny.
 
@@ -57,6 +65,25 @@ class Curve(NamedTuple):
                 runs.append([])
             runs[-1].append((value, height))
         return runs
+
+
+def caveats(curves: Sequence[Curve]) -> list[str]:
+    """Say how the points fall short of every exact chance."""
+    notes, bounded = [], any(curve.bounded for curve in curves)
+    if any(curve.averaged for curve in curves):
+        notes.append("averaged over bins")
+    elif not all(curve.complete for curve in curves):
+        notes.append(f"{'' if bounded else 'exact '}at evenly spaced totals")
+    if bounded:
+        notes.append("from proved bounds")
+    if any(map(_is_cut, curves)):
+        notes.append("far tails not drawn")
+    return notes
+
+
+def _is_cut(curve: Curve) -> bool:
+    least, greatest, (low, high) = curve.summary.min, curve.summary.max, curve.ends
+    return least is None or greatest is None or least < low or greatest > high
 
 
 def plan_curve(
@@ -179,4 +206,8 @@ def _sampled(law: Law, values: list[int], cumulative: Cumulative | None) -> Plan
 
 
 def _log_ratio(ways: mpz | mpq, total: mpz) -> float:
-    return log10(int(ways.numerator)) - log10(int(ways.denominator * total)) if ways else -inf
+    height = Height(
+        log10(int(ways.numerator)) - log10(int(ways.denominator * total)) if ways else -inf
+    )
+    height.ways, height.total = ways, total
+    return height

@@ -28,8 +28,19 @@ _TITLE_WIDTH = 24
 _PERCENT_WIDTH = 10
 
 
-def write_joint_table(columns: Sequence[Column], form: str, *, full: bool) -> Iterator[str | bytes]:
+def is_lone(columns: Sequence[Column], form: str) -> bool:
+    """The titles of a lone roll's CSV are fixed, so its label needs the layout of several."""
+    return len(columns) == 1 and not (columns[0].label and form in SEPARATORS)
+
+
+def write_columns(
+    columns: Sequence[Column], form: str, *, full: bool = False
+) -> Iterator[str | bytes]:
     """Write columns that ``require_columns`` has passed."""
+    if is_lone(columns, form):
+        return write_table(
+            columns[0].roll, columns[0].table, form, full=full, label=columns[0].label
+        )
     if form in SEPARATORS:
         return _separated(columns, form)
     if form == "text":

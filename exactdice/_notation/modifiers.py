@@ -94,9 +94,15 @@ class ModifierReader:
         """The typed text ahead of the modifier being read, for a message."""
         return excerpt(self._scanner.text[self._subject.start : self._reached])
 
-    def _ambiguous(self, place: int, hint: str) -> NotationError:
-        typed = self._scanner.since(self._subject.start)
-        return self._scanner.error(f"{typed} has two readings", place, hint)
+    def _ambiguous(
+        self, place: int, ways: dict[str, str], start: int | None = None
+    ) -> NotationError:
+        """``ways`` respells the modifier, or its end from ``start``, for each meaning."""
+        scanner, start = self._scanner, self._reached if start is None else start
+        before = excerpt(scanner.text[self._subject.start : start])
+        hint = "; ".join(f"{meaning}, write {before}{text}" for meaning, text in ways.items())
+        typed = scanner.since(self._subject.start)
+        return scanner.ambiguous(typed, place, hint, (start, scanner.position), ways)
 
     def _braced(self) -> bool:
         scanner = self._scanner
@@ -140,8 +146,8 @@ class ModifierReader:
         selector = self._needed(word[0], self._selector(word[0], spaced=True))
         if word[0] == "r":
             rest = scanner.since(word.end())
-            hint = f"to reroll once, write {self._before}ro{rest}; "
-            raise self._ambiguous(word.start(), hint + f"to repeat, write {self._before}rr{rest}")
+            ways = {"to reroll once": f"ro{rest}", "to repeat": f"rr{rest}"}
+            raise self._ambiguous(word.start(), ways)
         return self._add(Reroll(selector, word[0] == "ro", self._limit()))
 
     def _explode(self) -> bool:
@@ -169,17 +175,14 @@ class ModifierReader:
     def _refuse_is_not(self) -> None:
         scanner = self._scanner
         if found := scanner.take(r"!(!?)=\s*(-?[0-9]*)", adjacent=True):
-            before = self._before
-            hint = f'for "is not", write {before}{found[1]} != {found[2]}; '
-            raise self._ambiguous(
-                found.start(), hint + f"to explode, write {before}{found[1]}!{found[2]}"
-            )
+            more, face = found[1], found[2]
+            ways = {'for "is not"': f"{more} != {face}", "to explode": f"{more}!{face}"}
+            raise self._ambiguous(found.start(), ways)
 
     def _refuse_times(self) -> None:
         if found := self._scanner.take(r"x\s*([0-9]{1,30})"):
-            before = self._before
-            hint = f"to multiply, write {before}*{found[1]}; to explode, write {before}!{found[1]}"
-            raise self._ambiguous(found.start(), hint)
+            ways = {"to multiply": f"*{found[1]}", "to explode": f"!{found[1]}"}
+            raise self._ambiguous(found.start(), ways)
 
     def _check_explodes(self, word: re.Match[str], test: Test, die: Die) -> None:
         first, last = test.ends(die.low, die.high)
@@ -229,9 +232,8 @@ class ModifierReader:
         if ranks.stop - ranks.start <= 1:
             return None
         scanner.position = found.end()
-        hint = f"for the total, write {self._before} {relation} {target}; "
-        counting = f"{self._before}cs{relation.rstrip('=')}={target}"
-        raise self._ambiguous(found.start(), hint + f"to count dice, write {counting}")
+        total, counting = f" {relation} {target}", f"cs{relation.rstrip('=')}={target}"
+        raise self._ambiguous(found.start(), {"for the total": total, "to count dice": counting})
 
     def _needed(self, word: str, found: _S | None) -> _S:
         if found is None:
@@ -252,7 +254,9 @@ class ModifierReader:
             return None
         if found[1] and not spaced and scanner.peek(r"[dw][0-9%f{(]", adjacent=True):
             hint = "to compare with a roll, put a space before the comparison; to drop, write dl"
-            raise self._ambiguous(found.start(), hint)
+            ways = {"to compare with a roll": f" {found[0]}d", "to drop": f"{found[0]}dl"}
+            typed, span = scanner.since(self._subject.start), (found.start(), found.end() + 1)
+            raise scanner.ambiguous(typed, found.start(), hint, span, ways)
         test = braces.as_test(found)
         if test.relation in ("<", ">") and word != "cs":
             return self._strict(test, ahead, found.start())
@@ -260,7 +264,7 @@ class ModifierReader:
 
     def _strict(self, test: Test, ahead: int, place: int) -> Test:
         """Read ``<`` or ``>`` in a modifier, where Roll20 includes the bound and others don't."""
-        typed, beyond = excerpt(self._scanner.text[self._subject.start : ahead]), test.inclusive()
+        beyond = test.inclusive()
         strict = "1" if beyond == Test("<=", 1) else f"{beyond.relation}{beyond.number}"
-        hint = f"to include {test.number}, write {typed}{test.relation}={test.number}; "
-        raise self._ambiguous(place, hint + f"to leave it out, write {typed}{strict}")
+        ways = {f"to include {test.number}": f"{test.relation}={test.number}"}
+        raise self._ambiguous(place, ways | {"to leave it out": strict}, ahead)

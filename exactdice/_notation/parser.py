@@ -225,7 +225,11 @@ class Parser:
     def _numbered_die(self, sides: int, dice: int | None, start: int) -> Die:
         if sides == 66:
             hint = "for 66 faces, write d{1..66}; for tens and units, write 10*d6+d6"
-            raise self._scanner.error("d66 has two readings", start, hint)
+            scanner = self._scanner
+            letter = max(scanner.plain.rfind(each, 0, start) for each in "dw")
+            times = "@" * bool(re.search(r"[0-9)]$", scanner.plain[:letter].rstrip()[-1:]))
+            ways = {"for 66 faces": "d{1..66}", "for tens and units": f"{times}(10*d6+d6)"}
+            raise scanner.ambiguous("d66", start, hint, (letter, scanner.position), ways)
         if sides == 0:
             raise self._scanner.error("a die needs at least one side", start)
         return Die.standard(sides)

@@ -73,6 +73,15 @@ class Scanner:
         place = self.next_start() if position is None else position
         return NotationError(cause, self.text, place, hint)
 
+    def ambiguous(
+        self, what: str, position: int, hint: str, span: tuple[int, int], ways: dict[str, str]
+    ) -> NotationError:
+        """``ways`` has, for each meaning, the text that would stand in place of the ``span``."""
+        error = self.error(f"{what} has two readings", position, hint)
+        ahead, behind = self.text[: span[0]], self.text[span[1] :]
+        error.readings = tuple((meaning, ahead + text + behind) for meaning, text in ways.items())
+        return error
+
     def expected(self, what: str, hint: str = "") -> NotationError:
         if word := _WORD.match(self.text, self.next_start()):
             return self.error(f"expected {what}, but found {excerpt(word[0], 24)!r}", hint=hint)

@@ -13,7 +13,7 @@ from exactdice._api.outcomes import Outcomes, node_of
 from exactdice._base.budget import BudgetLike
 from exactdice._base.errors import InputError
 from exactdice._base.extras import load
-from exactdice._display.curves import Curve, plan_curve
+from exactdice._display.curves import Curve, caveats, plan_curve
 from exactdice._display.labels import one_each
 from exactdice._plans.meter import spending
 from exactdice._plans.plan import together
@@ -80,7 +80,7 @@ def distribution(
         _mark_powers(axes, curves)
     if len({value for curve in curves for value in curve.values}) == 1:
         axes.set_xlim(curves[0].values[0] - 3, curves[0].values[0] + 3)
-    axes.set_xlabel("total" + _caveat(curves))
+    axes.set_xlabel(f"total ({'; '.join(notes)})" if (notes := caveats(curves)) else "total")
     axes.set_ylabel(_TITLES[cumulative])
     return _with_legend(axes, entries)
 
@@ -145,21 +145,3 @@ def _draw_normal(
         return line, "normal curve"
     among = "" if curve.complete else " among those drawn"
     return line, f"normal curve: largest error{among} {100 * error:.2g}%, at {-where}"
-
-
-def _caveat(curves: tuple[Curve, ...]) -> str:
-    notes, bounded = [], any(curve.bounded for curve in curves)
-    if any(curve.averaged for curve in curves):
-        notes.append("averaged over bins")
-    elif not all(curve.complete for curve in curves):
-        notes.append(f"{'' if bounded else 'exact '}at evenly spaced totals")
-    if bounded:
-        notes.append("from proved bounds")
-    if any(map(_is_cut, curves)):
-        notes.append("far tails not drawn")
-    return f" ({'; '.join(notes)})" if notes else ""
-
-
-def _is_cut(curve: Curve) -> bool:
-    least, greatest, (low, high) = curve.summary.min, curve.summary.max, curve.ends
-    return least is None or greatest is None or least < low or greatest > high

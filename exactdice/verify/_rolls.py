@@ -20,7 +20,7 @@ from exactdice._base.budget import BudgetLike
 from exactdice._base.digits import abridged
 from exactdice._base.errors import InputError, excerpt
 from exactdice._base.ratio import Ratio
-from exactdice._base.text_files import Source, open_text, shown
+from exactdice._base.text_files import Pasted, Source, open_text, shown
 from exactdice._plans.meter import spending
 from exactdice._tree.algebra import as_sum
 from exactdice._tree.nodes import Modified, Node, Pool, walk
@@ -67,7 +67,7 @@ def rolls(
         edges, tails = _bins(roll, exhaustive, budget)
         subject = _subject(roll, budget)
     with ExitStack() as stack:
-        if isinstance(file, str | os.PathLike):
+        if isinstance(file, str | os.PathLike | Pasted):
             chosen = None if column is None else str(column)
             stream = naming.stream(stack.enter_context(open_text(file)))
             given = read_rolls(stream, subject, layout, chosen)
@@ -80,7 +80,7 @@ def rolls(
     if impossible is not None:
         report = impossible
     elif not any(observed):
-        if isinstance(file, str | os.PathLike):
+        if isinstance(file, str | os.PathLike | Pasted):
             raise InputError(f"{shown(file)} holds no rolls")
         report = Report("inconclusive", 0, 0, "there are no rolls")
     elif exhaustive:

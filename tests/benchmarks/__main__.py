@@ -16,6 +16,7 @@ SUITES = [
     "formulas",
     "verifying",
     "pictures",
+    "page",
     "scaling",
     "estimates",
 ]

@@ -116,6 +116,28 @@ def test_a_form_with_two_readings_offers_both(text, offers):
 
 
 @pytest.mark.parametrize(
+    "text, dialect, readings",
+    [
+        ("1 + 2d66 > 9", None, ["1 + 2d{1..66} > 9", "1 + 2@(10*d6+d6) > 9"]),
+        ("D66", None, ["d{1..66}", "(10*d6+d6)"]),
+        ("d6!=3", None, ["d6 != 3", "d6!3"]),
+        ("max(2d6r1, 4)", None, ["max(2d6ro1, 4)", "max(2d6rr1, 4)"]),
+        ("2d6ro<2kh1", None, ["2d6ro<=2kh1", "2d6ro1kh1"]),
+        ("d6x3+1", None, ["d6*3+1", "d6!3+1"]),
+        ("5d10>=8", None, ["5d10 >= 8", "5d10cs>=8"]),
+        ("1d20+5>15", "roll20", ["1d20+5>=15", "1d20+5 > 15"]),
+        ("6d6df", "foundry", ["6d6df1", "6d6"]),
+    ],
+)
+def test_each_reading_is_the_whole_text_respelled(text, dialect, readings):
+    with pytest.raises(NotationError) as error:
+        dice(text, dialect=dialect)
+    assert [spelled for _, spelled in error.value.readings] == readings
+    first, second = (dice(each, dialect=dialect) for each in readings)
+    assert first.mean() != second.mean()
+
+
+@pytest.mark.parametrize(
     "typed, roll20, foundry, avrae",
     [
         ("5d10>7", "5d10cs>=7", "5d10 > 7", "5d10 > 7"),

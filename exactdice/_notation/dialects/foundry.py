@@ -80,7 +80,11 @@ class _Reader(ToolReader):
             self._needed(word, test)
         if word in ("df", "sf") and not (test or any(w in ("cs", "cf") for w, _ in self._marks)):
             hint = f"its manual fails the ones, and its code no die: write {word}1, or leave it out"
-            raise self._ambiguous(found.start(), hint)
+            typed, ways = (
+                scanner.since(self._subject.start),
+                {"as its manual": f"{word}1", "as its code": ""},
+            )
+            raise scanner.ambiguous(typed, found.start(), hint, found.span(), ways)
         if word == "ms":
             self._margin = test
         else:

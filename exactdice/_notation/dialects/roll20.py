@@ -121,7 +121,8 @@ class _Parser(ToolParser):
                 f"to include the bound, as roll20 does, write {found[0]}=; "
                 f"to leave it out, put spaces around {found[0]}"
             )
-            raise scanner.error(f"this {found[0]} has two readings", found.start(), hint)
+            ways = {"to include the bound": f"{found[0]}=", "to leave it out": f" {found[0]} "}
+            raise scanner.ambiguous(f"this {found[0]}", found.start(), hint, found.span(), ways)
         return super()._relation()
 
     def _inline(self) -> Quotient:

@@ -1,0 +1,107 @@
+"""What a request asks, and how a fault in it is told."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from exactdice._api.dice import Dice
+from exactdice._base.errors import DiceError, InputError, NotationError
+from exactdice._display.labels import one_each
+from exactdice._notation import DIALECTS
+from exactdice._web.limits import MOST_ROLLS
+
+if TYPE_CHECKING:
+    from exactdice.anydice import Output
+
+
+class Entry(NamedTuple):
+    """One roll of a request. An empty ``output`` of a program has none."""
+
+    roll: Dice | None
+    label: str | None
+    output: Output | None = None
+
+
+class Asked:
+    def __init__(self, body: bytes) -> None:
+        try:
+            self._data = json.loads(body)
+        except (ValueError, RecursionError):
+            self._data = None
+        if not isinstance(self._data, dict):
+            raise InputError('the request must be a JSON object, such as {"expressions": ["3d6"]}')
+        self.is_program = "anydice" in self._data
+        if self.is_program == ("expressions" in self._data):
+            raise InputError('give either "expressions" or "anydice"')
+        self.dialect = self.choice("dialect", DIALECTS)
+        self.cumulative: Any = self.choice("cumulative", ("at-least", "at-most"))
+
+    def text(self, key: str) -> str:
+        if not isinstance(value := self._data.get(key), str):
+            raise InputError(f'"{key}" must be text')
+        return value
+
+    def flag(self, key: str, default: bool = False) -> bool:
+        if not isinstance(value := self._data.get(key, default), bool):
+            raise InputError(f'"{key}" must be true or false')
+        return value
+
+    def place(self, key: str) -> int | None:
+        if (value := self._data.get(key)) is not None and (type(value) is not int or value < 0):
+            raise InputError(f'"{key}" must be a whole number, from 0')
+        return value
+
+    def choice(self, key: str, allowed: Collection[str]) -> str | None:
+        if (value := self._data.get(key)) is not None and self.text(key) not in allowed:
+            raise InputError(f'"{key}" must be one of {", ".join(allowed)}')
+        return value  # type: ignore[no-any-return]
+
+    def _texts(self, key: str, kind: Any) -> list[Any]:
+        given = self._data.get(key)
+        if not (
+            isinstance(given, list) and given and all(isinstance(each, kind) for each in given)
+        ):
+            raise InputError(f'"{key}" must be a list of texts, with at least one')
+        if len(given) > MOST_ROLLS:
+            raise InputError(f"a request may have at most {MOST_ROLLS} rolls")
+        return given
+
+    def expressions(self) -> list[str]:
+        return self._texts("expressions", str)
+
+    def outputs(self) -> list[Output]:
+        from exactdice import anydice
+
+        return anydice.run(self.text("anydice"), explode_limit=self.flag("explode_limit", True))
+
+    def attempts(self) -> list[Entry | DiceError]:
+        """Read each roll, or give its fault in its place. A program fails as a whole."""
+        if self.is_program:
+            return [Entry(None if o.empty else o.dice, o.label, o) for o in self.outputs()]
+        texts, found = self.expressions(), list[Entry | DiceError]()
+        labels = self._texts("labels", str | None) if "labels" in self._data else None
+        for text, label in zip(texts, one_each(labels, len(texts)), strict=True):
+            try:
+                found.append(Entry(Dice(text, dialect=self.dialect), label))
+            except DiceError as error:
+                found.append(error)
+        return found
+
+    def entries(self) -> list[Entry]:
+        attempts = self.attempts()
+        for attempt in attempts:
+            if isinstance(attempt, DiceError):
+                raise attempt
+        return [attempt for attempt in attempts if isinstance(attempt, Entry)]
+
+
+def described(error: DiceError) -> dict[str, Any]:
+    """``position`` counts code points in the expression, or in the program's ``line``."""
+    found: dict[str, Any] = {"message": str(error)}
+    if isinstance(error, NotationError):
+        readings = [{"meaning": meaning, "expression": text} for meaning, text in error.readings]
+        found |= {"cause": error.cause, "position": error.position, "hint": error.hint}
+        found |= {"readings": readings, "line": getattr(error, "line", None)}
+    return found

@@ -1,0 +1,160 @@
+"""What each route does. A job may send parts of its answer ahead of the one that it returns."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+from exactdice._api.bounds import certified_probability
+from exactdice._api.dice import Dice, tree_of
+from exactdice._api.functions import probability
+from exactdice._api.listing import fewer_rows
+from exactdice._base.errors import DiceError, InputError, NotationError, TooExpensive, Unsupported
+from exactdice._base.text_files import Pasted
+from exactdice._display.answers import chance_record, or_bounds, roll_record, why_omitted
+from exactdice._display.columns import require_columns
+from exactdice._display.joint_tables import write_columns
+from exactdice._display.latex import wrapper
+from exactdice._display.record import Record
+from exactdice._tree.algebra import is_comparison
+from exactdice._web import views
+from exactdice._web.asked import Asked, Entry, described
+from exactdice._web.limits import MOST_REPLY
+
+Data = dict[str, Any]
+Ahead = Callable[[Data], None]
+
+_SHOWS = "derivation", "closed", "moments", "pgf", "asymptotic", "piecewise"
+
+
+def answer(asked: Asked, _: Ahead) -> Data:
+    return {"results": [_as_data(entry, asked) for entry in asked.entries()]}
+
+
+def _record(roll: Dice, form: str) -> Record:
+    if not is_comparison(tree_of(roll)):
+        return roll_record(roll, None, form)
+    return or_bounds(
+        roll,
+        lambda: chance_record(roll, probability(roll), None, form),
+        partial(certified_probability, roll),
+    )
+
+
+def _as_data(entry: Entry, asked: Asked) -> Data:
+    roll, label, output = entry
+    data = _record(roll, "json")._replace(label=label).keys() if roll is not None else {}
+    if not output:
+        return data | {"notes": list(roll.notes if roll is not None else ())}
+    from exactdice.anydice._exports import as_json
+
+    try:
+        with views.briefly("anydice"):
+            (table,) = json.loads(_joined(as_json([output], asked.cumulative)))["results"]
+    except TooExpensive as refusal:
+        omitted = data.get("omitted", {}) | {"rows": why_omitted(refusal)}
+        table = {"notes": list(output.notes), "rows": None, "omitted": omitted}
+    return data | table  # type: ignore[no-any-return]
+
+
+def view(asked: Asked, ahead: Ahead) -> Data:
+    """All that the page shows of some rolls. One that fails leaves the others their answers."""
+    attempts = asked.attempts()
+    results = [_fault(each) if isinstance(each, DiceError) else None for each in attempts]
+    if any(results):
+        ahead({"results": results})
+    sound = []
+    for place, entry in enumerate(attempts):
+        if isinstance(entry, Entry):
+            try:
+                record = None if entry.roll is None else _record(entry.roll, "text")
+                results[place] = views.summary(entry, record)
+                sound.append(entry)
+            except DiceError as error:
+                results[place] = _fault(error)
+    ahead({"results": results})
+    drawn = views.drawn(sound)
+    ahead({"chart": _or_why(partial(views.chart, drawn, asked.cumulative, asked.flag("log")))})
+    return {"table": _or_why(partial(views.table, drawn, asked.cumulative))}
+
+
+def _fault(error: DiceError) -> Data:
+    return {"error": described(error)}
+
+
+def _or_why(make: Callable[[], Data]) -> Data:
+    try:
+        return make()
+    except (TooExpensive, Unsupported) as refusal:
+        return {"omitted": why_omitted(refusal)}
+    except InputError as error:
+        return {"omitted": str(error).partition("\n")[0]}
+
+
+def formula(asked: Asked, _: Ahead) -> Data:
+    from exactdice import formulas
+    from exactdice._web.mathml import paragraphs
+
+    text, roll = asked.expressions()[0], None
+    try:
+        roll = Dice(text, dialect=asked.dialect)
+    except NotationError:  # it may have N, S or M
+        if asked.dialect:
+            raise
+    made = getattr(formulas, asked.choice("show", _SHOWS) or _SHOWS[0])(
+        text if roll is None else roll
+    )
+    width = "column" if asked.flag("narrow") else "page"
+    return {"paragraphs": paragraphs(made.markdown(width=width)), "latex": made.latex()}
+
+
+def verify(asked: Asked, _: Ahead) -> Data:
+    from exactdice import verify
+
+    pasted, kind = Pasted(asked.text("text")), asked.choice("kind", ("table", "rolls")) or "table"
+    if asked.is_program and kind == "table" and asked.place("against") is None:
+        report = verify.table(asked.outputs(), pasted)
+    else:
+        entries, place = asked.entries(), asked.place("against") or 0
+        if place >= len(entries) or (roll := entries[place].roll) is None:
+            raise InputError("there is no such roll to check against")
+        output = entries[place].output
+        if kind == "rolls":
+            report = verify.rolls(roll, pasted)
+        else:
+            report = verify.table([output] if output else roll, pasted)
+    return report.as_dict() | {"text": report.text()}
+
+
+def download(asked: Asked, _: Ahead) -> Data:
+    form = asked.choice("format", ("csv", "latex")) or "csv"
+    if not (drawn := views.drawn(asked.entries())):
+        raise InputError("there is no roll to write a table of")
+    columns = views.columns(drawn, views.whole_range(drawn), asked.cumulative)
+    if sum(each.table.size * (30 + each.table.law.bits / 3) for each in columns) > MOST_REPLY:
+        raise _too_long()
+    require_columns(columns, form, fewer_rows(), full=False)
+    return {"text": _joined(write_columns(columns, form)).join(wrapper(form == "latex"))}
+
+
+def _too_long() -> TooExpensive:
+    return TooExpensive(
+        f"this table is over the page's limit of {MOST_REPLY // 10**6} MB\n"
+        "  exactdice table writes a table of any size, or a slice of one"
+    )
+
+
+def _joined(pieces: Iterable[str | bytes]) -> str:
+    found, size = [], 0
+    for piece in pieces:
+        found.append(piece if isinstance(piece, str) else piece.decode())
+        if (size := size + len(piece)) > MOST_REPLY // 2:
+            raise _too_long()
+    return "".join(found)
+
+
+JOBS: dict[str, Callable[[Asked, Ahead], Data]] = {
+    job.__name__: job for job in (answer, view, formula, verify, download)
+}

@@ -1,0 +1,8 @@
+"""What one request may hold, and how many may be under way."""
+
+MOST_BYTES = 1_000_000  # of a request
+MOST_ROLLS = 50
+MOST_REPLY = 64_000_000  # bytes
+MOST_WAITING = 64  # requests, for a free worker
+MOST_CONNECTIONS = 256
+READING_SECONDS = 10  # for a request's body to arrive

@@ -1,0 +1,94 @@
+"""One worker. It reads a route and a request, and writes lines of a status and JSON."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from math import isfinite
+from typing import Any
+
+from exactdice._base.budget import Budget
+from exactdice._base.errors import DiceError, InputError
+from exactdice._base.machine import machine_memory
+from exactdice._base.wording import on_command_line
+from exactdice._plans.meter import spending
+from exactdice._plans.plan import watcher
+from exactdice._web.asked import Asked, described
+from exactdice._web.jobs import JOBS
+from exactdice._web.workers import ESTIMATE, PART
+
+Sender = Callable[[int, dict[str, Any]], None]
+
+_WORTH_TELLING = 1.0  # estimated seconds
+_ADDRESS_ROOM = 2e9  # bytes of address space beside the budget's, for code and for slack
+_WARM_UP = {"expressions": ["4d6kh3 + d6! >= 15", "let p = 2d6 in highest(p, 1) + p"]}
+
+
+def respond(route: str, body: bytes, budget: Budget, send: Sender) -> None:
+    try:
+        with spending(budget):
+            last = JOBS[route](Asked(body), lambda part: send(PART, part))
+        send(200, last)
+    except DiceError as error:
+        send(400 if isinstance(error, InputError) else 422, {"error": described(error)})
+    except MemoryError:
+        send(422, {"error": {"message": "this machine ran out of memory"}})
+    except Exception as error:
+        traceback.print_exc()
+        send(
+            500,
+            {"error": {"message": f"exactdice has a fault of its own ({type(error).__name__})"}},
+        )
+
+
+def main(budget: Budget) -> None:
+    requests, replies = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+
+    def send(status: int, data: dict[str, Any]) -> None:
+        replies.write(b"%d %s\n" % (status, json.dumps(data).encode()))
+        replies.flush()
+
+    @contextmanager
+    def telling(seconds: float) -> Iterator[None]:
+        if seconds > _WORTH_TELLING:
+            send(ESTIMATE, {"estimate": min(seconds, 1e18)})
+        yield
+
+    threading.Thread(target=_follow, args=[os.getppid()], daemon=True).start()
+    _limit_memory(budget.memory)
+    on_command_line.set(True)
+    respond("view", json.dumps(_WARM_UP).encode(), Budget(), lambda *_: None)
+    watcher.set(telling)
+    send(200, {})
+    while heading := requests.readline():
+        route, size = heading.decode().split()
+        respond(route, requests.read(int(size)), budget, send)
+
+
+def _follow(parent: int) -> None:
+    """Never outlive the server."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _limit_memory(memory: float) -> None:
+    machine_memory()  # is kept from now on, so that no refusal takes this limit for the machine's
+    with suppress(ImportError, OSError, ValueError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+        if isfinite(most := 2 * memory + _ADDRESS_ROOM) and not 0 <= soft < most:
+            resource.setrlimit(resource.RLIMIT_AS, (int(most), hard))
+
+
+if __name__ == "__main__":
+    with suppress(BrokenPipeError):
+        main(Budget(*map(float, sys.argv[1:])))

@@ -1,0 +1,200 @@
+"""Processes that can be killed, of which a few are always kept free for small questions."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import sys
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from math import isfinite
+from typing import Any
+
+from exactdice._base.budget import Budget, duration
+from exactdice._base.machine import cores
+from exactdice._web.limits import MOST_REPLY, MOST_WAITING
+
+Process = asyncio.subprocess.Process
+#: Takes a status and a line of JSON. A status below 200 is not the last.
+Listener = Callable[[int, bytes], None]
+
+ESTIMATE, PART = 102, 103
+
+_LONG = 0.25  # seconds, after which a job's worker is replaced among the free ones
+_GIVING_WAY = 1.5  # seconds, after which a job gives way to the others
+_GRACE = 0.3  # seconds for an abandoned job to end, which is cheaper than a new worker
+_LATE = 1.0  # seconds past the budget, in which the engine may word its own refusal
+_TICK = 0.05
+
+
+def fault(message: str, **more: Any) -> bytes:
+    return json.dumps({"error": {"message": message, **more}}).encode() + b"\n"
+
+
+class Workers:
+    def __init__(self, budget: Budget) -> None:
+        self._budget, self._tasks = budget, set[asyncio.Task[None]]()
+        self._free: asyncio.LifoQueue[Process] = asyncio.LifoQueue()
+        self._all: set[Process] = set()
+        self._wanted, self._most_long = min(cores(), 4) + 1, max(4, cores())
+        self._ready = self._long = self._waiting = 0  # the first counts all that are not long
+
+    async def start(self) -> None:
+        self._top_up()
+        await asyncio.gather(*self._tasks)
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(
+            *self._tasks, *map(self._kill, list(self._all)), return_exceptions=True
+        )
+
+    def submit(self, route: str, body: bytes, listen: Listener) -> asyncio.Event:
+        """Start a job. Setting the event that is given back abandons it."""
+        abandoned = asyncio.Event()
+        if self._waiting >= MOST_WAITING + self._free.qsize():
+            listen(503, fault("too many questions are waiting; ask again in a moment"))
+        else:
+            self._waiting += 1
+            self._in_background(
+                self._run(b"%s %d\n%s" % (route.encode(), len(body), body), listen, abandoned)
+            )
+        return abandoned
+
+    def _in_background(self, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+
+    def _top_up(self) -> None:
+        while self._ready < self._wanted:
+            self._ready += 1
+            self._in_background(self._spawn())
+
+    async def _spawn(self) -> None:
+        limits = str(self._budget.seconds), str(self._budget.memory)
+        # It imports from where the server does, and with -P from nowhere else.
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+        command = sys.executable, "-P", "-m", "exactdice._web.worker", *limits
+        pipe = asyncio.subprocess.PIPE
+        worker = await asyncio.create_subprocess_exec(
+            *command,
+            stdin=pipe,
+            stdout=pipe,
+            env=environment,
+            limit=MOST_REPLY,
+            process_group=0,  # away from Ctrl-C; in a session of its own, its priority is void
+        )
+        self._all.add(worker)
+        assert worker.stdout
+        await worker.stdout.readline()  # it is warm, or has died, as the next job will then report
+        self._free.put_nowait(worker)
+
+    async def _kill(self, worker: Process) -> None:
+        with suppress(ProcessLookupError):
+            worker.kill()
+        await worker.wait()
+        self._all.discard(worker)
+
+    async def _run(self, message: bytes, listen: Listener, abandoned: asyncio.Event) -> None:
+        worker = await self._take()
+        job = _Job(worker, listen, abandoned, self._budget.seconds, self._make_room)
+        reusable = abandoned.is_set() or await job.run(message)
+        if job.is_long:
+            self._long, self._ready = self._long - 1, self._ready + 1
+        if reusable and self._ready <= self._wanted + 1:
+            self._free.put_nowait(worker)
+            return
+        self._ready -= 1
+        self._top_up()
+        await self._kill(worker)
+
+    async def _take(self) -> Process:
+        """Replace those that have died while idle, but not for ever: new ones may die too."""
+        for _ in range(self._wanted + 1):
+            if (worker := await self._free.get()).returncode is None:
+                break
+            self._all.discard(worker)
+            self._ready -= 1
+            self._top_up()
+        else:
+            worker = await self._free.get()
+        self._waiting -= 1
+        return worker
+
+    def _make_room(self) -> bool:
+        if self._long == self._most_long:
+            return False
+        self._long, self._ready = self._long + 1, self._ready - 1
+        self._top_up()
+        return True
+
+
+class _Job:
+    """``make_room`` tells whether one more job may be long."""
+
+    def __init__(
+        self,
+        worker: Process,
+        listen: Listener,
+        abandoned: asyncio.Event,
+        seconds: float,
+        make_room: Callable[[], bool],
+    ) -> None:
+        self._worker, self._listen, self._abandoned = worker, listen, abandoned
+        self._seconds, self._make_room = seconds, make_room
+        self.is_long = self._gave_way = self._estimated = False
+
+    async def run(self, message: bytes) -> bool:
+        """Pass on the worker's lines, and tell whether it is fit for another job."""
+        reading = asyncio.ensure_future(self._relay(message))
+        try:
+            spent, left = 0.0, _GRACE
+            start = asyncio.get_running_loop().time()
+            while not (await asyncio.wait([reading], timeout=_TICK))[0]:
+                spent = asyncio.get_running_loop().time() - start
+                left -= _TICK * self._abandoned.is_set()
+                if (
+                    left <= 0
+                    or (self._abandoned.is_set() and self._gave_way)
+                    or not self._may_go_on(spent)
+                ):
+                    return False
+            return reading.result() and not self._gave_way
+        finally:
+            reading.cancel()
+
+    def _may_go_on(self, spent: float) -> bool:
+        if isfinite(self._seconds) and spent > self._seconds + _LATE:
+            budget = duration(self._seconds * 0.999)
+            self._listen(
+                422, fault(f"too expensive: it was stopped at the server's budget of {budget}")
+            )
+            return False
+        if (spent > _LONG or self._estimated) and not self.is_long:
+            self.is_long = self._make_room()
+            if not self.is_long and spent > _GIVING_WAY:
+                self._listen(503, fault("too many long questions are running; ask again later"))
+                return False
+        if (spent > _GIVING_WAY or self._estimated) and not self._gave_way:
+            self._gave_way = True  # and it cannot get its priority back
+            with suppress(AttributeError, OSError):
+                os.setpriority(os.PRIO_PROCESS, self._worker.pid, 19)
+        return True
+
+    async def _relay(self, message: bytes) -> bool:
+        assert self._worker.stdin
+        assert self._worker.stdout
+        try:
+            self._worker.stdin.write(message)
+            while (line := await self._worker.stdout.readline()).endswith(b"\n"):
+                self._listen(status := int(line[:3]), line[4:])
+                self._estimated |= status == ESTIMATE
+                if status >= 200:
+                    return True
+        except ValueError:
+            self._listen(422, fault(f"the answer is over the limit of {MOST_REPLY:,} bytes"))
+        else:
+            self._listen(500, fault("the computation crashed, perhaps for lack of memory"))
+        return False

@@ -1,0 +1,189 @@
+"""What each route answers, beside the command line's answer to the same question."""
+
+import json
+import re
+from collections import Counter
+from fractions import Fraction
+from itertools import product
+from xml.etree import ElementTree
+
+import pytest
+
+from exactdice._web.limits import MOST_ROLLS
+
+THREE_D6 = Counter(map(sum, product(range(1, 7), repeat=3)))
+TABLE = "".join(f"{total},{ways}\n" for total, ways in sorted(THREE_D6.items()))
+
+
+def view(server, *expressions, **more):
+    with server.streaming("view", expressions=expressions, **more) as lines:
+        return {key: value for line in lines for key, value in line.items()}
+
+
+@pytest.mark.parametrize("text", ["3d6", "4d6kh3 >= 15", "d6!", "d{'a','b'}", "10^9d6 >= 35*10^8"])
+def test_an_answer_has_the_bare_commands_json(server, cli, text):
+    expected = json.loads(cli(text, "--format", "json").out)
+    status, reply = server.ask("answer", expressions=[text])
+    assert status == 200
+    assert {key: reply["results"][0][key] for key in expected} == expected
+
+
+def test_labels_and_a_dialect(server):
+    _, reply = server.ask("answer", expressions=["4d6k3", "d4"], labels=["a", ""], dialect="avrae")
+    assert [(each.get("label"), each["mean"]) for each in reply["results"]] == [
+        ("a", "2"),
+        (None, "5/2"),
+    ]
+
+
+def test_a_program_has_its_commands_json_and_the_summaries(server, cli, tmp_path):
+    program = 'output [explode d4] named "cut"\noutput {}'
+    (tmp_path / "p").write_text(program)
+    expected = json.loads(cli("anydice", tmp_path / "p", "--format", "json").out)["results"]
+    found = server.ask("answer", anydice=program)[1]["results"]
+    assert [{key: a[key] for key in b} for a, b in zip(found, expected, strict=True)] == expected
+    assert (found[0]["mean"], found[0]["max"]) == ("105/32", "12")
+    assert "depth" in found[0]["notes"][0]
+
+
+def test_a_program_too_large_to_list_keeps_its_summary(server):
+    (found,) = server.ask("answer", anydice="output 1000000d6")[1]["results"]
+    assert (found["mean"], found["rows"]) == ("3500000", None)
+    assert found["omitted"]["rows"]
+
+
+@pytest.mark.parametrize("tail", [None, "at-least", "at-most"])
+def test_the_chart_and_the_table_hold_the_exact_chances(server, tail):
+    holds = {None: int.__eq__, "at-least": int.__ge__, "at-most": int.__le__}[tail]
+    chances = {
+        m: Fraction(sum(ways for total, ways in THREE_D6.items() if holds(total, m)), 216)
+        for m in range(3, 19)
+    }
+    shown = view(server, "3d6 >= 15", cumulative=tail)
+    (series,) = shown["chart"]["series"]
+    assert series["x"] == list(chances)
+    assert [10**height for height in series["heights"]] == pytest.approx(list(chances.values()))
+    assert [Fraction(text.split()[-1]) for text in series["texts"]] == list(chances.values())
+    assert {int(m): Fraction(cell["short"]) for m, cell in shown["table"]["rows"]} == chances
+
+
+def test_a_chance_below_any_float_is_drawn(server):
+    (series,) = view(server, "1000d6", log=True)["chart"]["series"]
+    assert series["heights"][0] == pytest.approx(-778.15125)
+
+
+def test_a_partial_table_says_what_it_leaves_out(server):
+    table = view(server, "d1000")["table"]
+    assert len(table["rows"]) == 400
+    assert table["notes"][1].endswith("has 60% = 3/5.")
+
+
+def test_a_refusal_of_a_part_promises_no_budget(server):
+    shown = view(server, "10^6d6")
+    assert shown["chart"]["proved"]
+    assert "--budget" not in shown["table"]["omitted"]
+
+
+def test_one_faulty_line_leaves_the_others_their_answers(server):
+    first, second, third = view(server, "2d6r1", "d4", "10^9d6kh(5*10^8) > 25*10^8")["results"]
+    assert first["error"]["position"] == 3
+    assert [each["expression"] for each in first["error"]["readings"]] == ["2d6ro1", "2d6rr1"]
+    assert second["lines"][0] == {"label": "mean", "rounded": "2.5", "short": "5/2"}
+    assert "message" in third["error"]
+
+
+@pytest.mark.parametrize(
+    "show", ["derivation", "closed", "moments", "pgf", "asymptotic", "piecewise"]
+)
+def test_a_formula_is_mathml_with_its_commands_latex(server, cli, show):
+    _, reply = server.ask("formula", expressions=["3d6"], show=show)
+    assert (
+        reply["latex"].strip()
+        == cli("formula", "3d6", "--show", show, "--format", "latex").out.strip()
+    )
+    assert_is_set(reply)
+
+
+@pytest.mark.parametrize("narrow", [False, True])
+@pytest.mark.parametrize("text", ["NdSkh1", "4d6kh3", "NdS!", "Nd10cs>=8", "9d4 > 6d6", "2d6ro1"])
+def test_no_latex_is_left_in_the_mathml(server, text, narrow):
+    assert_is_set(server.ask("formula", expressions=[text], narrow=narrow)[1])
+
+
+def assert_is_set(reply):
+    pieces = [piece for paragraph in reply["paragraphs"] for piece in paragraph]
+    maths = [ElementTree.fromstring(piece["math"]) for piece in pieces if "math" in piece]
+    shown = [piece.get("text", "") for piece in pieces] + ["".join(m.itertext()) for m in maths]
+    assert maths
+    assert not re.search(r"[\\$&]", "".join(shown))
+
+
+@pytest.mark.parametrize(
+    "question, verdict",
+    [
+        ({"expressions": ["3d6"], "text": TABLE}, "pass"),
+        ({"expressions": ["3d6"], "text": "\ufeff" + TABLE.replace("\n", "\r\n")}, "pass"),
+        ({"expressions": ["3d6"], "text": TABLE.replace("10,27", "10,28")}, "fail"),
+        ({"expressions": ["3d6"], "text": "3 4 19", "kind": "rolls"}, "fail"),
+        ({"expressions": ["d6"], "text": "1 2 3", "kind": "rolls"}, "inconclusive"),
+        ({"anydice": "output 3d6", "text": TABLE}, "pass"),
+        ({"anydice": "output d4 output 3d6", "text": TABLE, "against": 1}, "pass"),
+        ({"anydice": "output d4 output 3d6", "text": TABLE, "against": 0}, "fail"),
+    ],
+)
+def test_verifying(server, question, verdict):
+    assert server.ask("verify", **question)[1]["verdict"] == verdict
+
+
+@pytest.mark.parametrize("kind", ["table", "rolls"])
+def test_pasted_text_is_never_the_name_of_a_file(server, tmp_path, kind):
+    question = {"expressions": ["3d6"], "text": str(tmp_path / "table.csv"), "kind": kind}
+    without = server.ask("verify", **question)
+    (tmp_path / "table.csv").write_text(TABLE)
+    assert server.ask("verify", **question) == without
+    assert server.ask("verify", **question | {"text": "-"})[0] == 400
+
+
+@pytest.mark.parametrize("form, more", [("csv", []), ("latex", ["--standalone"])])
+def test_a_download_is_the_commands_table_and_keeps_labels_as_text(server, cli, form, more):
+    labels = ["=1+1", r"\input{x}"]
+    _, reply = server.ask("download", expressions=["3d6", "d6!"], labels=labels, format=form)
+    options = ["--label", labels[0], "--label", labels[1], "--format", form, *more]
+    assert reply["text"] == cli("table", "3d6", "d6!", *options).out
+    assert not re.search(r'(^|,)"?=1' if form == "csv" else r"\\input", reply["text"])
+
+
+@pytest.mark.parametrize(
+    "route, question, status, words",
+    [
+        ("answer", {}, 400, "either"),
+        ("answer", {"expressions": ["d6"], "anydice": "output d6"}, 400, "either"),
+        ("answer", {"expressions": "d6"}, 400, "a list of texts"),
+        ("answer", {"expressions": []}, 400, "at least one"),
+        ("answer", {"expressions": [6]}, 400, "a list of texts"),
+        ("answer", {"expressions": ["d6"] * (MOST_ROLLS + 1)}, 400, "at most 50"),
+        ("answer", {"expressions": ["d6"], "labels": ["a", "b"]}, 400, "label"),
+        ("answer", {"expressions": ["d6"], "dialect": ["x"]}, 400, "must be text"),
+        ("answer", {"expressions": ["d6"], "dialect": "x"}, 400, "roll20"),
+        ("answer", {"expressions": ["d6+"]}, 400, "expected"),
+        ("answer", {"expressions": ["d6\ud800"]}, 400, "expected"),
+        ("answer", {"expressions": ["d6!/d6!"]}, 422, "unbounded"),
+        ("answer", {"anydice": "output 1\noutput [nothing]"}, 400, "line 2"),
+        ("view", {"expressions": ["d6"], "log": 1}, 400, "true or false"),
+        ("formula", {"anydice": "output d6"}, 400, "expressions"),
+        ("formula", {"expressions": ["d6"], "show": "__name__"}, 400, "one of"),
+        ("verify", {"expressions": ["d6"]}, 400, '"text"'),
+        ("verify", {"expressions": ["d6"], "text": "1", "against": 1}, 400, "no such roll"),
+        ("verify", {"expressions": ["d6"], "text": "1", "against": -1}, 400, "from 0"),
+        ("download", {"expressions": ["100000d6"]}, 422, "64 MB"),
+    ],
+)
+def test_a_bad_question_gets_its_cause(server, route, question, status, words):
+    found, reply = server.ask(route, **question)
+    assert (found, words in reply["error"]["message"]) == (status, True), reply
+
+
+@pytest.mark.parametrize("body", [b"", b"3d6", b"[]", b"\xff", b"[" * 100_000])
+def test_a_body_that_is_no_json_object(server, body):
+    status, reply, _ = server.send("POST", "/api/answer", body)
+    assert (status, b"JSON object" in reply) == (400, True)

@@ -1,0 +1,145 @@
+"""Who is let in, how much may be asked, and what becomes of the workers."""
+
+import asyncio
+import json
+import os
+import signal
+import sys
+
+import psutil
+import pytest
+
+from exactdice import Budget
+from exactdice._web.limits import MOST_BYTES, MOST_WAITING
+from exactdice._web.workers import Workers
+from tests.web.serving import LONG, eventually, has_ended, serving
+
+posix = pytest.mark.skipif(os.name != "posix", reason="it uses signals and priorities")
+
+
+def answers(server):
+    return server.ask("answer", expressions=["2d6 = 7"])[1]["results"][0]["probability"] == "1/6"
+
+
+def test_it_listens_on_this_machine_alone(server):
+    sockets = psutil.Process(server.process.pid).net_connections()
+    assert [each.laddr.ip for each in sockets if each.status == "LISTEN"] == ["127.0.0.1"]
+    assert server.address == f"http://127.0.0.1:{server.port}"
+
+
+@pytest.mark.parametrize(
+    "headers, status",
+    [
+        ({}, 200),
+        ({"Host": "localhost:{}", "Origin": "http://localhost:{}"}, 200),
+        ({"Host": "dice.example:{}"}, 403),
+        ({"Host": "dice.example:{}", "Origin": "http://dice.example:{}"}, 403),
+        ({"Host": "127.0.0.1.dice.example:{}"}, 403),
+        ({"Host": "dice.example@127.0.0.1:{}"}, 403),
+        ({"Host": "127.0.0.1:1"}, 403),
+        ({"Host": "["}, 403),
+        ({"Origin": "http://dice.example"}, 403),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_a_host_or_origin_that_is_not_its_own_is_refused(server, headers, status):
+    headers = {name: value.format(server.port) for name, value in headers.items()}
+    assert server.send("GET", "/", **headers)[0] == status
+    assert server.send("POST", "/api/answer", '{"expressions": ["d6"]}', **headers)[0] == status
+
+
+def test_it_serves_the_pages_files_and_no_others(server):
+    (server.folder / "notes.txt").write_text("private")
+    for path in "/notes.txt", "/../server.py", "/%2e%2e/server.py", "/static/app.js":
+        assert server.send("GET", path)[0] == 404
+    status, _, headers = server.send("GET", "/app.js")
+    assert (status, headers.get_content_type()) == (200, "text/javascript")
+    assert "default-src 'self'" in headers["content-security-policy"]
+
+
+def test_the_limit_of_size(server):
+    body = '{"expressions": ["d6"]}'.ljust(MOST_BYTES)
+    assert server.send("POST", "/api/answer", body)[0] == 200
+    status, reply, _ = server.send("POST", "/api/answer", body + " ")
+    assert (status, b"1,000,000 bytes" in reply) == (413, True)
+
+
+def test_the_queue_is_bounded():
+    async def statuses():
+        workers, heard = Workers(Budget()), []  # none is started, so every job waits
+        for _ in range(MOST_WAITING + 2):
+            workers.submit("answer", b"{}", lambda status, _: heard.append(status))
+        await workers.close()
+        return heard
+
+    assert asyncio.run(statuses()) == [503, 503]
+
+
+@posix
+def test_long_work_gives_its_estimate_lets_others_by_and_ends_when_abandoned(server):
+    with server.streaming("answer", expressions=[LONG]) as lines:
+        assert next(lines)["estimate"] > 1
+        worker = server.long_worker()
+        worker.suspend()  # so that it cannot end by finishing
+        assert answers(server)
+    eventually(lambda: has_ended(worker))
+
+
+@posix
+def test_a_client_that_takes_no_stream_can_abandon_too(server):
+    with server.connect() as connection:
+        connection.request("POST", "/api/answer", json.dumps({"expressions": [LONG]}))
+        worker = server.long_worker()
+        worker.suspend()
+    eventually(lambda: has_ended(worker))
+
+
+@posix
+def test_a_crash_is_reported_and_dead_workers_are_replaced(server):
+    with server.streaming("answer", expressions=[LONG]) as lines:
+        server.long_worker().kill()
+        assert "crashed" in list(lines)[-1]["error"]["message"]
+    assert answers(server)
+    for worker in (idle := server.workers()):
+        worker.kill()
+    eventually(lambda: not any(worker.is_running() for worker in idle))
+    assert answers(server)
+
+
+@posix
+def test_the_clock_enforces_the_budget_and_ctrl_c_leaves_nothing():
+    with serving("--budget", "0.5s") as server:
+        for worker in server.workers():
+            worker.suspend()
+        status, reply = server.ask("answer", expressions=["d6"])
+        assert (status, "stopped at the server's budget" in reply["error"]["message"]) == (
+            422,
+            True,
+        )
+        workers = server.workers()
+        server.process.send_signal(signal.SIGINT)
+        assert "Traceback" not in server.process.communicate()[1]
+        assert all(map(has_ended, workers))
+
+
+@posix
+def test_no_worker_outlives_a_killed_server():
+    with serving() as server, server.streaming("answer", expressions=[LONG]):
+        server.long_worker()
+        workers = server.workers()
+        server.process.kill()
+        eventually(lambda: all(map(has_ended, workers)))
+
+
+def test_a_port_that_is_taken(server, cli):
+    result = cli("serve", "--port", server.port, "--no-browser")
+    assert (result.status, result.out) == (2, "")
+    assert f"cannot listen on 127.0.0.1, port {server.port}" in result.err
+
+
+def test_a_missing_extra_is_named(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "starlette", None)
+    result = cli("serve", "--port", 0, "--no-browser")
+    assert result.status
+    assert "[web]" in result.err
