@@ -243,13 +243,9 @@ def _errors(
         if question.has_letter:
             centre, reach = int(kappas[0]), 5 * int(sqrt(kappas[1])) + 2 * step
             centre -= (centre - _any_total(subject)) % step if step > 1 else 0
-            many = (
-                2 * reach // step <= _MOST_TOTALS
-                and whole.chance(None, centre).seconds * reach < step
-            )
-            totals = (
-                range(centre - reach // step * step, centre + reach, step) if many else [centre]
-            )
+            steps = reach // step
+            many = 2 * steps <= _MOST_TOTALS and whole.chance(None, centre).seconds * steps < 1
+            totals = range(centre - steps * step, centre + reach, step) if many else [centre]
         truths = {total: _true_chance(subject, question, total) for total in totals}
         if None in truths.values():
             yield Sentence("The true chance is out of reach, so the error was not measured.")

@@ -109,7 +109,7 @@ class Sample:
         def seconds(total: int) -> float:
             return seconds_at(total) + largest.ways(total, total).seconds + 1e-4
 
-        span, dearest = high - low, max(seconds(high), seconds((low + high) // 2))
+        span, dearest = cost.amount(high - low), max(seconds(high), seconds((low + high) // 2))
         times = 1 + len(subject.instances) // 4  # the smaller samples take far less
         needed = span * dearest * times / _CHECKING
         #: Every so many totals are checked, or none but the lowest if this is 0.

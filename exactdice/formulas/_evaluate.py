@@ -21,6 +21,8 @@ Values = Mapping[Any, Any]  # a number for each symbol, and a callable for each 
 
 
 def _binomial(top: Any, bottom: Any) -> mpz:
+    if 0 <= top - bottom < bottom:  # GMP takes only a small lower entry
+        bottom = top - bottom
     return comb(int(top), int(bottom)) if bottom >= 0 else mpz(0)
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from sympy import Expr, Function, symbols
+from sympy import Expr, Function, Mul, symbols
 
 from exactdice.formulas._forms import Form, Piece, Relation
 from exactdice.formulas._pools import Order
@@ -73,7 +73,8 @@ class KeepForm(Form):
         for name, body in self._names(cumulative=cumulative):
             calls = formula.atoms(name.func)
             bodies = {c: body.xreplace(dict(zip(name.args, c.args, strict=True))) for c in calls}
-            formula = formula.xreplace(bodies)
+            if bodies:  # factor by factor, or SymPy would work out the number of outcomes
+                formula = written_product([f.xreplace(bodies) for f in Mul.make_args(formula)])
         return formula
 
     def upright(self, total: Expr) -> Expr:

@@ -1,6 +1,7 @@
 """Formulas beyond plain sums, with sizes put in by SymPy itself, against enumeration."""
 
 import json
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 
@@ -289,11 +290,20 @@ def test_a_fault_that_the_engine_shares_is_caught_by_playing_the_rules(monkeypat
         ("asymptotic", "NdSkh3", "derivation, closed, pgf, moments"),
         ("closed", "NdSdl1dh1", "no formula is available"),
         ("closed", "10^12d6kh1", "no formula is available"),
+        ("moments", "10^12d6kh3", "no formula is available"),
     ],
 )
 def test_a_refusal_names_what_is_available(show, expression, available):
     with pytest.raises((Unsupported, TooExpensive), match=available):
         getattr(formulas, show)(expression)
+
+
+@pytest.mark.parametrize("show", ["derivation", "closed", "pgf", "asymptotic", "recurrence"])
+@pytest.mark.parametrize("expression", ["d(10^400)", "d6*10^400", "10^400d6", "2d(10^400)kh1"])
+def test_sizes_beyond_any_float_are_answered_or_refused(show, expression):
+    with suppress(Unsupported, TooExpensive):
+        assert getattr(formulas, show)(expression, budget=2).check
+    assert formulas.closed("d(10^400) >= 3").probability == 1 - Fraction(2, 10**400)
 
 
 def test_the_check_of_a_long_tail_keeps_to_totals_that_are_quick():
