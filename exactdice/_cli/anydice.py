@@ -114,6 +114,8 @@ def _export(outputs: Sequence[anydice.Output], options: Namespace) -> None:
     rolls = [output.dice for output in outputs if not output.empty]
     ends = common_ends(rolls, (None, None)) if rolls else (0, 0)
     listed = [output.listed(*ends, options.cumulative) for output in outputs]
-    export(
-        listed, [output.label for output in outputs], options, fewer_rows(), ends, options.output
+    labels, asked = (
+        [o.label for o in outputs],
+        ends if any(o.lost for o in outputs) else (None, None),
     )
+    export(listed, labels, options, fewer_rows(), asked, options.output)

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 
-from exactdice._api.dice import Dice, is_named, listing_of
-from exactdice._cli.output import output_format, write_pieces
-from exactdice._display.columns import Column, Ends, common_ends, require_columns
+from exactdice._api.dice import Dice, distribution_of, is_named, listing_of
+from exactdice._cli.output import note, output_format, write_pieces
+from exactdice._display.columns import Column, Ends, common_ends, left_out, require_columns
 from exactdice._display.joint_tables import is_lone, write_columns
 from exactdice._display.latex import wrapper
 from exactdice._display.tables import write_table
@@ -31,6 +31,8 @@ def export(
         tables = (listing_of(r, *ends, options.cumulative, options.budget, rolls) for r in rolls)
         columns = list(map(Column, rolls, labels, tables))
         seconds = require_columns(columns, form, cheaper, full=options.full)
+        silent = form in ("csv", "tsv")  # these have no place for a remainder
+        cuts = left_out([each for each in columns if silent and _runs_on(each.roll, asked)])
     before, after = wrapper(options.standalone and form == "latex")
     if not is_lone(columns, form):
         pieces = write_columns(columns, form, full=options.full)
@@ -38,6 +40,16 @@ def export(
     else:
         with _lone_table(columns[0], form, options) as pieces:
             write_pieces(chain([before], pieces, [after]), path, seconds / (options.jobs or 1))
+    for cut in cuts:
+        note(f"note: {cut}", options)
+
+
+def _runs_on(roll: Dice, asked: Ends) -> bool:
+    """Tell whether a roll has no end on a side where none was asked for."""
+    if is_named(roll):
+        return False
+    whole = distribution_of(roll)
+    return (None, None) in zip(asked, (whole.low, whole.high), strict=True)
 
 
 @contextmanager

@@ -9,7 +9,9 @@ from gmpy2 import mpq
 
 from exactdice._api.dice import Dice, distribution_of, listing_of
 from exactdice._api.listing import Listing, Row, table_ends
+from exactdice._base.errors import excerpt
 from exactdice._base.ratio import Ratio
+from exactdice._display import numbers
 from exactdice._display.tables import writing_cost
 from exactdice._display.values import label_text
 from exactdice._plans import cost
@@ -55,6 +57,17 @@ def _ends(roll: Dice, low: int | None, high: int | None) -> tuple[int, int]:
 
 def ends(columns: Sequence[Column]) -> tuple[int, int]:
     return min(c.table.low for c in columns), max(c.table.high for c in columns)
+
+
+def left_out(columns: Sequence[Column]) -> list[str]:
+    """Say what each roll has outside its rows, where a table has no place for that."""
+    rests = [(each.name, each.table.remainder()) for each in columns]
+    return [
+        f"Outside these rows, {excerpt(name, 30)} has {numbers.fraction(rest)} "
+        f"({numbers.chance(*rest.as_integer_ratio(), percent=True)})."
+        for name, rest in rests
+        if rest
+    ]
 
 
 def require_columns(

@@ -14,7 +14,7 @@ from exactdice._api.listing import fewer_rows
 from exactdice._base.errors import DiceError, InputError, NotationError, TooExpensive, Unsupported
 from exactdice._base.text_files import Pasted
 from exactdice._display.answers import chance_record, or_bounds, roll_record, why_omitted
-from exactdice._display.columns import require_columns
+from exactdice._display.columns import left_out, require_columns
 from exactdice._display.joint_tables import write_columns
 from exactdice._display.latex import wrapper
 from exactdice._display.record import Record
@@ -136,7 +136,8 @@ def download(asked: Asked, _: Ahead) -> Data:
     if sum(each.table.size * (30 + each.table.law.bits / 3) for each in columns) > MOST_REPLY:
         raise _too_long()
     require_columns(columns, form, fewer_rows(), full=False)
-    return {"text": _joined(write_columns(columns, form)).join(wrapper(form == "latex"))}
+    text = _joined(write_columns(columns, form)).join(wrapper(form == "latex"))
+    return {"text": text, "notes": left_out(columns) if form == "csv" else []}
 
 
 def _too_long() -> TooExpensive:

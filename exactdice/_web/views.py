@@ -17,6 +17,7 @@ from exactdice._display.columns import (
     Column,
     Ends,
     common_ends,
+    left_out,
     merged,
     named_chances,
     require_columns,
@@ -211,11 +212,7 @@ def table(rolls: Sequence[Drawn], cumulative: Cumulative | None) -> Data:
         require_columns(listed, "json", "", full=True)
         totals, write = [cells.total_of(each.table) for each in listed], value_writer(first, "text")
         rows = [[write(value), *map(_cell, found, totals)] for value, found in merged(listed)]
-        rests = [(each.name, each.table.remainder()) for each in listed]
-    notes = ["Only the rows around the median are shown."] * partial
-    notes += [
-        f"Outside these rows, {excerpt(name, 30)} has {_chance(p)}." for name, p in rests if p
-    ]
+        notes = ["Only the rows around the median are shown."] * partial + left_out(listed)
     return {"names": [excerpt(each.name, 40) for each in listed], "rows": rows, "notes": notes}
 
 

@@ -12,7 +12,8 @@ DELIMITERS = {"csv": ",", "tsv": "\t"}
 
 
 def cells(result, form="csv"):
-    assert (result.status, result.err) == (0, "")
+    assert result.status == 0
+    assert all(line.startswith("note: Outside these rows") for line in result.err.splitlines())
     return list(csv.reader(result.out.splitlines(), delimiter=DELIMITERS[form]))
 
 
@@ -172,3 +173,14 @@ def test_tsv_is_csv_with_tabs(cli):
 def test_an_extension_that_we_do_not_write_is_refused(cli, tmp_path, name, options):
     status, _, err = cli("table", "10^12d6", "--output", tmp_path / name, *options.split())
     assert (status, ".csv, .tsv" in err, list(tmp_path.iterdir())) == (2, True, [])
+
+
+def test_a_note_gives_what_an_endless_table_leaves_out(cli, tmp_path):
+    def noted(*arguments):
+        return cli(*arguments, "--format", "csv").err
+
+    (program := tmp_path / "program").write_text('output [explode d2] named "d2!"')
+    cut = "note: Outside these rows, d2! has 1/1048576 (0.00009537%).\n"
+    assert noted("table", "d2!", "d6") == noted("anydice", program, "--no-explode-limit") == cut
+    assert noted("table", "d2!", "--from", 1) == cut
+    assert noted("table", "d2!", "--to", 9) == noted("table", "d6", "--from", 2) == ""

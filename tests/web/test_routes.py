@@ -75,7 +75,7 @@ def test_a_chance_below_any_float_is_drawn(server):
 def test_a_partial_table_says_what_it_leaves_out(server):
     table = view(server, "d1000")["table"]
     assert len(table["rows"]) == 400
-    assert table["notes"][1].endswith("has 60% = 3/5.")
+    assert table["notes"][1].endswith("has 3/5 (60%).")
 
 
 def test_a_refusal_of_a_part_promises_no_budget(server):
@@ -151,6 +151,11 @@ def test_a_download_is_the_commands_table_and_keeps_labels_as_text(server, cli, 
     options = ["--label", labels[0], "--label", labels[1], "--format", form, *more]
     assert reply["text"] == cli("table", "3d6", "d6!", *options).out
     assert not re.search(r'(^|,)"?=1' if form == "csv" else r"\\input", reply["text"])
+
+
+def test_a_csv_that_stops_short_says_so(server):
+    cut = "Outside these rows, d2! has 1/1048576 (0.00009537%)."
+    assert server.ask("download", expressions=["d2!", "d6"])[1]["notes"] == [cut]
 
 
 @pytest.mark.parametrize(
