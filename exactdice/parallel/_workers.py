@@ -73,6 +73,13 @@ def local_processes(jobs: int) -> Iterator[Executor]:
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 
+    class Pool(ProcessPoolExecutor):
+        def submit(self, *arguments: Any, **named: Any) -> Future[Any]:
+            # Python 3.11 prints a traceback if a worker dies while cancelled work is in its queue.
+            future: Any = super().submit(*arguments, **named)
+            future.cancel = lambda: False
+            return future  # type: ignore[no-any-return]
+
     # A forked worker is ready at once, where a spawned one would import everything again.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
     others = set(multiprocessing.active_children())
@@ -83,8 +90,8 @@ def local_processes(jobs: int) -> Iterator[Executor]:
 
     with ExitStack() as stack:
         try:
-            executor = ProcessPoolExecutor(jobs, context, _become_worker)
-            stack.callback(executor.shutdown, cancel_futures=True)
+            executor = Pool(jobs, context, _become_worker)
+            stack.callback(executor.shutdown)
             stack.callback(kill_workers)
             executor.submit(int)  # the first piece of work starts them
         except (OSError, NotImplementedError) as error:

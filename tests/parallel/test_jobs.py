@@ -49,7 +49,7 @@ def test_a_long_tail_takes_the_cores_unasked_and_can_do_without(cli, monkeypatch
     def no_semaphores(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")
 
-    monkeypatch.setattr("concurrent.futures.ProcessPoolExecutor", no_semaphores)
+    monkeypatch.setattr("concurrent.futures.ProcessPoolExecutor.__init__", no_semaphores)
     assert cli("3000d6 + d8 >= 10600", "--full") == alone
     assert "cannot start other processes" in cli("3000d6 >= 10600", "--jobs", 2).err
 

@@ -1,5 +1,6 @@
 import errno
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -15,6 +16,7 @@ import pytest
 
 from exactdice import CheckFailed, InputError, TooExpensive
 from exactdice.parallel import _parts, write_parts
+from exactdice.parallel._workers import local_processes
 
 FIXTURE = Path(__file__).parent.parent / "fixtures" / "parts-1"
 COMMAND = [sys.executable, "-m", "exactdice", "table"]
@@ -242,3 +244,16 @@ def test_a_cluster_that_cannot_go_on_says_so(cli, tmp_path, monkeypatch, cluster
         result = cli("table", "5000d6", "--parts", folder, "--cluster", address)
     assert (result.status, cause in result.err.partition("exactdice: ")[2]) == (3, True)
     assert 0 < write_parts("5000d6", folder).computed < 16
+
+
+def test_leaving_with_cancelled_work_breaks_no_thread(monkeypatch):
+    faults = []
+    monkeypatch.setattr("threading.excepthook", faults.append)
+    with local_processes(1) as executor:
+        first, *others = [executor.submit(time.sleep, 60) for _ in range(9)]
+        wait_for(others[0].running)
+        others[-1].cancel()
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        assert first.exception()
+    assert faults == []
